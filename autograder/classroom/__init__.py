@@ -1,0 +1,1 @@
+"""The instructor's side: collect, grade, give feedback and export."""

@@ -1,0 +1,1 @@
+"""The bug catalogue, and the reading of a conversation that finds bugs."""

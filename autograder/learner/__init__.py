@@ -1,0 +1,1 @@
+"""The learner's side: workspace, progress, the notebook's check, pytest and ship."""

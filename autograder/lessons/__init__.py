@@ -1,0 +1,1 @@
+"""One folder a lesson: its demonstrations, its scenarios and its judge."""

@@ -1,0 +1,1 @@
+"""The scripted model: a Messages API that answers from a script, behind the real client."""

@@ -1,0 +1,99 @@
+"""What a run of learner code leaves behind: plain data, for a judge in another process."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from autograder.messages import Json, messages_of
+
+
+class Place(Struct, frozen=True):
+    """A line of the learner's code. `cell` counts all of a notebook's cells; 0 is a .py file."""
+
+    cell: int
+    line: int
+    code: str = ""
+
+    def __str__(self) -> str:
+        return f"cell {self.cell}, line {self.line}" if self.cell else f"line {self.line}"
+
+
+class Exchange(Struct, tag=True):
+    """One request for a reply and its response. Headers are never kept: they can hold a key."""
+
+    request: Json
+    status: int
+    response: Json  # the whole message, also when it was streamed, or the error envelope
+    place: Place | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 200
+
+    @property
+    def messages(self) -> list[Any]:
+        return messages_of(self.request)
+
+    @property
+    def error(self) -> str:
+        error = self.response.get("error")
+        return str(error.get("message", "")) if isinstance(error, dict) else ""
+
+
+class Raised(Struct, tag=True):
+    """An exception. `types` names its class and then the bases, as in `__mro__`."""
+
+    types: list[str]
+    message: str
+    place: Place | None = None
+
+    def is_a(self, name: str) -> bool:
+        return name in self.types
+
+    def __str__(self) -> str:
+        name = self.types[0] if self.types else "Exception"
+        return f"{name}: {self.message}" if self.message else name
+
+
+class Returned(Struct, tag=True):
+    """A return value as JSON data, with the name of its type and its `repr`."""
+
+    value: Any
+    type: str
+    shown: str
+
+
+class Stopped(Struct, tag=True):
+    """A run that did not end by itself."""
+
+    why: Literal["runaway", "timeout", "slept", "died", "flooded", "other-client"]
+    place: Place | None = None
+
+
+class ToolRun(Struct, tag=True):
+    """One run of a tool's function, after `after` exchanges."""
+
+    name: str
+    input: Json
+    after: int
+    output: Any = None
+    raised: Raised | None = None
+
+
+class Record(Struct):
+    """One call of the learner's function. `notes` is what the scenario wants the judge to know."""
+
+    notes: Json = {}
+    exchanges: list[Exchange] = []
+    tool_runs: list[ToolRun] = []
+    returned: Returned | None = None
+    raised: Raised | None = None
+    stopped: Stopped | None = None
+
+    @property
+    def replies(self) -> list[Json]:
+        return [exchange.response for exchange in self.exchanges if exchange.ok]
+
+    @property
+    def value(self) -> Any:
+        return self.returned.value if self.returned else None

@@ -1,0 +1,1 @@
+"""Load a submission, run it in another process, and score what it did."""

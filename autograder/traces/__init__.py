@@ -1,0 +1,1 @@
+"""Reading recorded conversations, in the formats that people have."""

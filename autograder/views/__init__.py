@@ -1,0 +1,1 @@
+"""What people see: terminal text, HTML and widgets."""

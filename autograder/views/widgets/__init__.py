@@ -1,0 +1,1 @@
+"""One widget a lesson."""
