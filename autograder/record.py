@@ -59,14 +59,14 @@ class Returned(Struct, tag=True):
     """A return value as JSON data, with the name of its type and its `repr`."""
 
     value: Any
-    type: str
+    kind: str
     shown: str
 
 
 class Stopped(Struct, tag=True):
     """A run that did not end by itself."""
 
-    why: Literal["runaway", "timeout", "slept", "died", "flooded", "other-client"]
+    why: Literal["runaway", "timeout", "slept", "spun", "died", "flooded", "other-client"]
     place: Place | None = None
 
 
@@ -81,14 +81,14 @@ class ToolRun(Struct, tag=True):
 
 
 class Record(Struct):
-    """One call of the learner's function. `notes` is what the scenario wants the judge to know."""
+    """One call of the learner's function. `seen` is what the scenario observed after it."""
 
-    notes: Json = {}
     exchanges: list[Exchange] = []
     tool_runs: list[ToolRun] = []
     returned: Returned | None = None
     raised: Raised | None = None
     stopped: Stopped | None = None
+    seen: Json = {}
 
     @property
     def replies(self) -> list[Json]:
