@@ -1,0 +1,86 @@
+"""The scripted model over HTTP on loopback, for clients in other processes and languages."""
+
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from autograder.model import wire
+from autograder.model.api import ScriptedModel
+from autograder.model.failures import Rejection
+from autograder.model.ids import make_id
+
+KEPT_EXCHANGES = 50
+_DRAIN_BYTES = 4 * wire.MAX_BODY_BYTES
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, model: ScriptedModel, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.model = model
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+
+def serve(model: ScriptedModel, port: int = 0) -> ModelServer:
+    """A server that listens at its `url`; `serve_forever()` answers. Port 0 takes a free one."""
+    return ModelServer(model, port)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ModelServer
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    timeout = 60
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a client may hang up at any moment
+            super().handle()
+
+    def do_POST(self) -> None:
+        try:
+            body = self._read_body()
+        except Rejection as rejection:
+            self._refuse(rejection)
+            return
+        model, path = self.server.model, self.path.partition("?")[0]
+        retries = self.headers.get("x-stainless-retry-count", "")
+        try:
+            response = model.respond(self.command, path, body, retries)
+        except Exception as error:
+            self._refuse(Rejection(f"The script raised {error!r}", 500))
+            return
+        finally:
+            model.keep_latest(KEPT_EXCHANGES)
+        self._send(response)
+
+    do_GET = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST
+
+    def _read_body(self) -> bytes:
+        length = self.headers.get("content-length", "0").strip()
+        if "transfer-encoding" in self.headers or not length.isdecimal() or len(length) > 18:
+            raise Rejection("The request needs a valid Content-Length header", 411)
+        size = int(length)
+        if wire.MAX_BODY_BYTES < size <= _DRAIN_BYTES:
+            # Closing on a client that is still sending would lose it the answer.
+            for start in range(0, size, 65_536):
+                self.rfile.read(min(65_536, size - start))
+        wire.check_size(size)
+        return self.rfile.read(size)
+
+    def _refuse(self, rejection: Rejection) -> None:
+        response = wire.failure(rejection, make_id("req", str(rejection).encode()))
+        response.headers.update({"connection": "close", "x-should-retry": "false"})
+        self._send(response)
+
+    def _send(self, response: wire.Response) -> None:
+        body = response.body
+        self.send_response(response.status)
+        for name, value in {**response.headers, "content-length": str(len(body))}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Say nothing: `on_exchange` is the place to log from."""

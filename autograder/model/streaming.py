@@ -1,0 +1,63 @@
+"""A finished message, told as the server-sent events that would have built it."""
+
+from collections.abc import Iterator
+
+from msgspec.json import encode
+
+from autograder.messages import Json
+
+FRAGMENT = 24  # characters in a delta
+_ENDING = ("stop_reason", "stop_sequence", "stop_details")
+_CALLS = ("tool_use", "server_tool_use")
+
+
+def event_stream(message: Json) -> bytes:
+    return b"".join(
+        b"event: %b\ndata: %b\n\n" % (event["type"].encode(), encode(event))
+        for event in _events(message)
+    )
+
+
+def _events(message: Json) -> Iterator[Json]:
+    usage, content = message["usage"], message["content"]
+    opening = {**dict.fromkeys(_ENDING), "content": [], "usage": {**usage, "output_tokens": 1}}
+    yield {"type": "message_start", "message": {**message, **opening}}
+    yield {"type": "ping"}
+    for index, block in enumerate(content):
+        cut_off = (
+            message["stop_reason"] == "max_tokens"
+            and index == len(content) - 1
+            and block.get("type") == "tool_use"
+        )
+        empty, deltas = _split(block, cut_off)
+        yield {"type": "content_block_start", "index": index, "content_block": {**block, **empty}}
+        for delta in deltas:
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        if not cut_off:
+            yield {"type": "content_block_stop", "index": index}
+    totals = {key: value for key, value in usage.items() if key.endswith("_tokens")}
+    ending = {key: message[key] for key in _ENDING}
+    yield {"type": "message_delta", "delta": ending, "usage": totals}
+    yield {"type": "message_stop"}
+
+
+def _split(block: Json, cut_off: bool) -> tuple[Json, list[Json]]:
+    """The fields that a block starts without, and the deltas that fill them."""
+    kind = block.get("type")
+    if kind == "text":
+        return {"text": ""}, _deltas("text_delta", "text", block["text"])
+    if kind == "thinking":
+        signature = {"type": "signature_delta", "signature": block["signature"]}
+        deltas = _deltas("thinking_delta", "thinking", block["thinking"])
+        return {"thinking": "", "signature": ""}, [*deltas, signature]
+    if kind in _CALLS:
+        text = encode(block["input"]).decode()
+        if cut_off:
+            text = text[:-1] + ("," if block["input"] else "")
+        first = {"type": "input_json_delta", "partial_json": ""}
+        return {"input": {}}, [first, *_deltas("input_json_delta", "partial_json", text)]
+    return {}, []
+
+
+def _deltas(kind: str, field: str, text: str) -> list[Json]:
+    return [{"type": kind, field: text[at : at + FRAGMENT]} for at in range(0, len(text), FRAGMENT)]
