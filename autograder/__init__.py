@@ -1,1 +1,18 @@
+"""loopcourse's grader. In an exercise: `autograder.check("run_agent")`."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+__all__ = ["check", "hint", "progress", "solution"]  # noqa: F822 (found by __getattr__)
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module("autograder.learner.in_notebook"), name)
+    raise AttributeError(f"module 'autograder' has no attribute {name!r}")
+
+
+if "ipykernel" in sys.modules:  # from now on, note each cell that runs: it may not be saved yet
+    import_module("autograder.learner.live_cells").watch()

@@ -66,3 +66,11 @@ class LessonResult(Struct):
     @property
     def passed(self) -> bool:
         return all(part.status == "passed" for part in self.parts)
+
+
+class Help(Struct):
+    """A hint or a solution, ready to show."""
+
+    title: str
+    paragraphs: list[str]
+    code: str = ""

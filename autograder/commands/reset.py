@@ -1,0 +1,24 @@
+"""`loopcourse reset`."""
+
+from argparse import ArgumentParser, Namespace
+
+from autograder.errors import UnusableInput
+from autograder.learner.choice import add_choice, named
+from autograder.learner.progress import current
+from autograder.learner.workspace import find_workspace
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_choice(parser, part=False)
+
+
+def run(args: Namespace) -> int:
+    workspace = find_workspace()
+    lesson, part = named(args)
+    if part:
+        raise UnusableInput("reset takes a lesson's number: it replaces the whole exercise")
+    lesson = lesson or current(workspace).lesson
+    kept = workspace.reset(lesson)
+    print(f"Exercise {lesson.number} is fresh." + (f" Your work is kept in {kept}" if kept else ""))
+    print("If it is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    return 0

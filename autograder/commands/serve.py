@@ -1,0 +1,36 @@
+"""`loopcourse serve`: the lessons' scripted models, for any client."""
+
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+
+from autograder.errors import UnusableInput
+from autograder.material import lessons
+from autograder.model.api import ScriptedModel
+from autograder.model.script import Outage, Prompt, Reply, Script
+from autograder.model.server import serve
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=8765, help="0 picks a free one (default 8765)")
+
+
+def course_script() -> Script:
+    """Every lesson's demonstration in one. Later lessons ask more particular things, so go first."""
+    demos = [import_module(f"autograder.lessons.{each.slug}.demo") for each in reversed(lessons())]
+
+    def script(prompt: Prompt) -> Reply | Outage | None:
+        return next(filter(None, (demo.script(prompt) for demo in demos)), None)
+
+    return script
+
+
+def run(args: Namespace) -> int:
+    try:
+        server = serve(ScriptedModel(course_script()), args.port)
+    except (OSError, OverflowError) as error:
+        raise UnusableInput(f"cannot listen on port {args.port}: {error}") from None
+    with server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        print(f"The scripted model is at {url}. Any key will do. Ctrl+C stops it.", flush=True)
+        server.serve_forever()
+    return 0

@@ -1,0 +1,123 @@
+"""Two things side by side: conversations a block to a row, or a value and what it should be."""
+
+import json
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import NamedTuple
+
+from autograder.messages import Json, role_of
+from autograder.result import Comparison, Row
+
+_CONTEXT_ROWS = 3
+
+
+def brief(text: object, width: int = 60) -> str:
+    flat = " ".join(str(text)[: width * 20].split())
+    return flat if len(flat) <= width else flat[: width - 3] + "..."
+
+
+def quoted(text: object, width: int = 60) -> str:
+    return f'"{brief(text, width)}"'
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def show_call(name: object, arguments: object, width: int = 60) -> str:
+    if isinstance(arguments, dict):
+        arguments = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
+    return brief(f"{name}({arguments})", width)
+
+
+def show_block(block: object) -> str:
+    """One block in a few words. A result's content is shown only if it is not text."""
+    if not isinstance(block, dict):
+        return brief(json.dumps(block), 36)
+    match block.get("type"):
+        case "text":
+            return quoted(block.get("text"), 34)
+        case "tool_use":
+            return f"tool_use {show_call(block.get('name'), block.get('input'), 34)}"
+        case "tool_result":
+            content = block.get("content")
+            odd = "" if is_result_text(content) else f" {brief(json.dumps(content), 14)}"
+            return f"tool_result {brief(block.get('tool_use_id', '(no id)'), 32)}{odd}"
+        case str(kind):
+            return brief(kind)
+    return brief(json.dumps(block), 36)
+
+
+def is_result_text(content: object) -> bool:
+    """Whether the API takes this as a result's content."""
+    if isinstance(content, list):
+        return all(_is_content_block(block) for block in content)
+    return content is None or isinstance(content, str)
+
+
+def _is_content_block(block: object) -> bool:
+    if not isinstance(block, dict):
+        return False
+    if block.get("type") == "text":
+        return isinstance(block.get("text"), str)
+    return block.get("type") in ("image", "document", "search_result", "tool_reference")
+
+
+def compare_values(got: str, expected: str, left: str = "you returned") -> Comparison:
+    pairs = zip_longest(_value_lines(got), _value_lines(expected), fillvalue="")
+    return Comparison(left, "expected", [Row(mine, theirs) for mine, theirs in pairs])
+
+
+def _value_lines(text: str) -> list[str]:
+    lines = [line if len(line) <= 300 else line[:297] + "..." for line in text.splitlines()]
+    return lines if len(lines) <= 12 else [*lines[:11], "..."]
+
+
+class _Line(NamedTuple):
+    key: tuple[str, str, bool]  # role, block, and whether the block opens its message
+    text: str
+
+
+def _lines(messages: Sequence[object]) -> list[_Line]:
+    lines = []
+    for index, message in enumerate(messages):
+        role = role_of(message)
+        content = message.get("content") if role and isinstance(message, dict) else message
+        if isinstance(content, str):
+            content = [{"type": "text", "text": content}]
+        label = brief(role or "(no role)", 9)
+        blocks = content if isinstance(content, list) else [content]
+        for at, block in enumerate(blocks or [[]]):
+            shown = show_block(block)
+            margin = f"{index:>2} {label:<9}" if at == 0 else " " * 12
+            lines.append(_Line((label, shown, at == 0), f"{margin} {shown}"))
+    return lines
+
+
+def compare_conversations(
+    sent: Sequence[object],
+    needed: Sequence[Json],
+    left: str = "you sent",
+    right: str = "the API needs",
+) -> Comparison:
+    mine, theirs = _lines(sent), _lines(needed)
+    keys = [line.key for line in mine], [line.key for line in theirs]
+    rows = []
+    for change, a, a_end, b, b_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+        for one, other in zip_longest(mine[a:a_end], theirs[b:b_end]):
+            mark = "differs" if one and other else "extra" if one else "missing"
+            texts = one.text if one else "", other.text if other else ""
+            rows.append(Row(*texts, "" if change == "equal" else mark))
+    return Comparison(left, right, _without_long_agreement(rows))
+
+
+def _without_long_agreement(rows: list[Row]) -> list[Row]:
+    marked = [at for at, row in enumerate(rows) if row.mark][:12] or [len(rows) - 1]
+    kept: list[Row] = []
+    for at, row in enumerate(rows):
+        if at == 0 or any(abs(at - mark) <= _CONTEXT_ROWS for mark in marked):
+            kept.append(row)
+        elif kept[-1].left != "...":
+            kept.append(Row("...", "..."))
+    return kept

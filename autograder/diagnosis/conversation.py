@@ -1,0 +1,151 @@
+"""Faults that a list of messages shows by itself: how its calls and results pair up."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from autograder.diagnosis.comparison import brief, is_result_text, plural, quoted, show_call
+from autograder.messages import Json, Turn, of_type, results_in, role_of, text_of, turns_of
+from autograder.result import Finding
+
+
+def conversation_faults(messages: Sequence[Any], *, sent: bool = False) -> Iterator[Finding]:
+    """Each fault in order. Calls at the very end are a fault only in a list that was `sent`.
+
+    Ids are paired within a round, never across the list: some providers reuse them.
+    """
+    turns = turns_of(messages)
+    for at, turn in enumerate(turns):
+        fault = None
+        if _holds_misplaced_result(turn, messages):
+            fault = _wrong_role(turn)
+        elif turn.role == "assistant" and _calls(turn):
+            fault = _round_fault(turns[at : at + 3], messages, sent)
+        elif (results := _results(turn)) and not (at and _calls(turns[at - 1])):
+            fault = _at(
+                turn.last,
+                "forgot-tool-use",
+                f"sends the result of {brief(results[0].get('tool_use_id'))}, but the reply "
+                "that asked for it does not come before it.",
+            )
+        if fault:
+            yield fault
+
+
+def _at(index: int, bug: str, words: str) -> Finding:
+    return Finding(bug, f"Message {index} {words}", index=index)
+
+
+def _calls(turn: Turn) -> list[Json]:
+    return of_type(turn.blocks, "tool_use")
+
+
+def _results(turn: Turn) -> list[Json]:
+    return of_type(turn.blocks, "tool_result")
+
+
+def _ids(blocks: list[Json], key: str) -> list[str]:
+    return [str(block.get(key)) for block in blocks]
+
+
+def _holds_misplaced_result(turn: Turn, messages: Sequence[Any]) -> bool:
+    if turn.role is None:  # a result block, or a list of them, appended as if it were a message
+        bare = messages[turn.first]
+        return bool(results_in({"content": bare if isinstance(bare, list) else [bare]}))
+    if turn.role in ("user", "assistant", "system"):
+        return turn.role != "user" and bool(_results(turn))
+    return bool(_results(turn)) or turn.role in ("tool", "function", "tool_result")
+
+
+def _wrong_role(turn: Turn) -> Finding:
+    where = f"under the role {quoted(turn.role)}" if turn.role else "with no role around it"
+    words = f'carries a tool result {where}. Results travel in a "user" message.'
+    return _at(turn.last, "result-in-wrong-role", words)
+
+
+def _round_fault(turns: list[Turn], messages: Sequence[Any], sent: bool) -> Finding | None:
+    """What is wrong with the answer to the calls in `turns[0]`."""
+    asking, calls = turns[0], _calls(turns[0])
+    asked = _ids(calls, "id")
+    answer = turns[1] if len(turns) > 1 else None
+    answered = _ids(_results(answer), "tool_use_id") if answer else []
+    said_again = len(turns) > 2 and _ids(_calls(turns[2]), "id") == asked
+    if len(set(asked)) < len(asked) or (said_again and len(answered) < len(asked)):
+        index = turns[2].first if said_again else asking.last
+        words = f"repeats a reply that is already there, so {brief(asked[0])} is asked for twice."
+        return _at(index, "assistant-turn-duplicated", words)
+    if answer is None:
+        return _unanswered(asking, calls[0]) if sent else None
+    if _holds_misplaced_result(answer, messages):
+        return None  # reported when that turn is read
+    if not answered:
+        return _no_results(asking, answer, calls[0], messages)
+    return _pairing_fault(answer, calls, answered) or _packing_fault(answer, messages)
+
+
+def _unanswered(asking: Turn, call: Json) -> Finding:
+    shown = show_call(call.get("name"), call.get("input"))
+    return _at(asking.last, "forgot-tool-result", f"asks for {shown}, and no result follows it.")
+
+
+def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any]) -> Finding:
+    message = messages[answer.first]
+    content = message.get("content") if role_of(message) else None
+    if isinstance(content, dict) and content.get("type") == "tool_result":
+        words = "has one bare block as its content. Content is a list of blocks, even of one."
+        return _at(answer.first, "malformed-request", words)
+    words_instead = text_of(answer.blocks).strip()
+    repeats_the_task = words_instead == text_of(turns_of(messages[:1])[0].blocks).strip()
+    if content in (None, "", []) or repeats_the_task:
+        return _unanswered(asking, call)
+    words = (
+        f"answers {brief(call.get('id'))} with {quoted(words_instead or content, 40)} and no "
+        "tool_result block, so nothing ties the answer to the call."
+    )
+    return _at(answer.first, "result-as-plain-text", words)
+
+
+def _pairing_fault(answer: Turn, calls: list[Json], answered: list[str]) -> Finding | None:
+    asked = _ids(calls, "id")
+    if stray := [id for id in answered if id not in asked]:
+        label = "no tool_use_id" if stray[0] == "None" else f"the id {quoted(stray[0])}"
+        words = (
+            f"has a result with {label}, but the reply before it asks only for "
+            f"{brief(', '.join(asked), 80)}."
+        )
+        return _at(answer.last, "wrong-tool-use-id", words)
+    if len(set(answered)) < len(answered):
+        twice = next(id for id in answered if answered.count(id) > 1)
+        if set(answered) == set(asked):
+            return _at(answer.last, "result-sent-twice", f"answers {brief(twice)} a second time.")
+        words = f"labels {answered.count(twice)} results {brief(twice)}. Each call has its own id."
+        return _at(answer.last, "wrong-tool-use-id", words)
+    if left := [call for call in calls if str(call.get("id")) not in answered]:
+        words = (
+            f"answers {len(answered)} of the reply's {plural(len(asked), 'call')}. "
+            f"{show_call(left[0].get('name'), left[0].get('input'))} has no result."
+        )
+        return _at(answer.last, "only-one-call-answered", words)
+    return None
+
+
+def _packing_fault(answer: Turn, messages: Sequence[Any]) -> Finding | None:
+    """Every call has its result; are the results sent in the right form?"""
+    results = _results(answer)
+    holders = [at for at in range(answer.first, answer.last + 1) if results_in(messages[at])]
+    if len(holders) > 1:
+        words = (
+            f"starts a second message of results for one reply ({len(holders)} in all). The API "
+            "allows that, but it teaches the model to stop making calls in parallel."
+        )
+        return _at(holders[1], "results-split-across-messages", words)
+    if answer.blocks[: len(results)] != results:
+        words = "puts text in front of a result. After a call, the results must come first."
+        return _at(answer.first, "text-before-tool-result", words)
+    for result in results:
+        if not is_result_text(result.get("content")):
+            words = (
+                f"gives {brief(repr(result['content']), 50)} as a result's content. That is a "
+                f"Python {type(result['content']).__name__}, and the API takes only text there."
+            )
+            return _at(holders[0], "result-not-text", words)
+    return None

@@ -1,0 +1,64 @@
+"""Findings for a run that crashed or had to be stopped."""
+
+import re
+
+from autograder.diagnosis.comparison import brief, compare_conversations, plural
+from autograder.diagnosis.requests import request_fault
+from autograder.messages import blocks_of
+from autograder.record import Record
+from autograder.result import Comparison, Finding, Row
+
+_WRONG_KIND_OF_BLOCK = re.compile(
+    r"'\w*Block(\[\w+\])?' object has no attribute '(text|name|input|id)'"
+)
+
+
+def crash(record: Record, doing: str = "") -> Finding | None:
+    """The finding for an exception that the exercise does not call for. `doing` names the call."""
+    raised = record.raised
+    if raised is None:
+        return None
+    where = f"After reply {len(record.replies)}, your code" if record.replies else "Your code"
+    words = f"{doing or where} raised {brief(raised, 240)}"
+    bug = "code-raised"
+    if raised.is_a("NotImplementedError"):
+        bug, words = "stub-left-in", "Your code reached the stub's `raise NotImplementedError()`."
+    elif _WRONG_KIND_OF_BLOCK.search(raised.message):
+        bug = "first-block-assumed-text"
+    return Finding(bug, words, last_exchange(record), place=raised.place)
+
+
+def last_exchange(record: Record) -> Comparison | None:
+    """The last request beside its reply: what the code had in hand when it went wrong."""
+    if not record.exchanges or not record.exchanges[-1].ok:
+        return None
+    exchange = record.exchanges[-1]
+    reply = {"role": "assistant", "content": blocks_of(exchange.response)}
+    sent = [row.left for row in compare_conversations(exchange.messages, exchange.messages).rows]
+    got = [row.left[3:] for row in compare_conversations([reply], []).rows]
+    got.append(f"stop_reason: {exchange.response.get('stop_reason')}")
+    rows = [Row(line, "") for line in sent[:-1]] + [Row(sent[-1], got[0])]
+    rows += [Row("", line) for line in got[1:]]
+    return Comparison(f"request {len(record.exchanges)}", "the model replied", rows)
+
+
+def stoppage(record: Record) -> Finding | None:
+    """The finding for a run that did not end by itself."""
+    stopped = record.stopped
+    if stopped is None:
+        return None
+    calls = plural(len(record.exchanges), "model call")
+    if stopped.why == "other-client":
+        words = "Your code talks to another client, or to the network, and not to its `client`."
+        return Finding("ignores-given-client", words, place=stopped.place)
+    if fault := request_fault(record.exchanges, whole_history=False):
+        return fault  # the cause, where an `except` has turned an error into an endless retry
+    bug, words = {
+        "runaway": ("no-turn-cap", f"Your code was still going after {calls}, and was stopped."),
+        "timeout": ("never-finishes", f"Your code made {calls}, then ran on until it was stopped."),
+        "slept": ("never-finishes", f"Your code made {calls}, then slept until it was stopped."),
+        "spun": ("never-finishes", f"Your code made {calls}, then ran tools again and again."),
+        "flooded": ("never-finishes", "Your code sent or returned far more than the task needs."),
+        "died": ("code-raised", "Your code ended Python itself, or ran out of memory."),
+    }[stopped.why]
+    return Finding(bug, words, last_exchange(record), place=stopped.place)

@@ -1,0 +1,26 @@
+"""Habits that pass here and are risky on the real API. They earn a note, never a finding."""
+
+from collections.abc import Iterator
+
+from autograder.messages import of_type, turns_of
+from autograder.record import Record
+
+
+def risky_habits(record: Record) -> Iterator[str]:
+    messages = record.exchanges[-1].messages if record.exchanges else []
+    if any(isinstance(message, dict) and "stop_reason" in message for message in messages):
+        yield (
+            "You append the whole response object, with its id and usage. The API documents only "
+            'role and content: append {"role": "assistant", "content": reply.content}.'
+        )
+    for turn in turns_of(messages):
+        if turn.role == "assistant" and any(None in block.values() for block in turn.blocks):
+            yield (
+                "Your replies go back with null fields, as plain model_dump() writes them. Some "
+                "servers refuse those. Appending reply.content as it is avoids them."
+            )
+        if of_type(turn.blocks, "tool_result") and of_type(turn.blocks, "text"):
+            yield (
+                "You add text after tool results. That is valid, but a real model sometimes "
+                "answers it with an empty reply. Standing instructions belong in the system prompt."
+            )

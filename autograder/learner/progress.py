@@ -1,0 +1,107 @@
+"""Where a learner stands, worked out from the saved notebooks. Unchanged work is not run again."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from autograder.errors import UnusableInput
+from autograder.files import write_whole
+from autograder.learner.workspace import Workspace
+from autograder.material import Lesson, lessons
+from autograder.result import LessonResult, PartResult, Status
+from autograder.runner.submission import Submission, read_submission
+
+
+@dataclass
+class Standing:
+    lesson: Lesson
+    result: LessonResult
+    trouble: str = ""  # why the notebook could not be read
+
+    @property
+    def status(self) -> Status:
+        if self.result.passed:
+            return "passed"
+        begun = any(part.status != "not_attempted" for part in self.result.parts)
+        return "failed" if begun or self.trouble else "not_attempted"
+
+    @property
+    def next_part(self) -> PartResult | None:
+        """The part with a bug to mend, or else the first that is still to write."""
+        unfinished = [part for part in self.result.parts if part.status != "passed"]
+        return min(unfinished, key=lambda part: part.status != "failed", default=None)
+
+    @property
+    def summary(self) -> str:
+        part = self.next_part
+        if self.trouble or part is None:
+            return self.trouble or "done"
+        if part.findings:
+            return f"{part.name}: {part.findings[0].bug}"
+        return "not started" if self.status == "not_attempted" else f"next: {part.name}"
+
+
+class _Remembered(msgspec.Struct):
+    key: str
+    result: LessonResult
+
+
+def standings(workspace: Workspace) -> Iterator[Standing]:
+    return (standing(workspace, lesson) for lesson in lessons())
+
+
+def current(workspace: Workspace) -> Standing:
+    """The first unfinished exercise, or the last one when all are done."""
+    for each in standings(workspace):
+        if each.status != "passed":
+            break
+    return each
+
+
+def standing(workspace: Workspace, lesson: Lesson) -> Standing:
+    try:
+        submission = read_submission(workspace.exercise(lesson), lesson)
+    except UnusableInput as error:
+        return Standing(lesson, _blank(lesson), str(error))
+    if submission.is_blank:
+        return Standing(lesson, _blank(lesson))
+    with suppress(OSError, msgspec.DecodeError):
+        known = msgspec.json.decode(_path(workspace, lesson).read_bytes(), type=_Remembered)
+        if known.key == _key(submission):
+            return Standing(lesson, known.result)
+    from autograder.runner.grading import grade
+
+    result = grade(submission)
+    remember(workspace, submission, result)
+    return Standing(lesson, result)
+
+
+def remember(workspace: Workspace, submission: Submission, result: LessonResult) -> None:
+    with suppress(OSError):  # a read-only workspace is only slower
+        remembered = msgspec.json.encode(_Remembered(_key(submission), result))
+        write_whole(_path(workspace, submission.lesson), remembered)
+
+
+def _blank(lesson: Lesson) -> LessonResult:
+    parts = [PartResult(name, "not_attempted", 0, points) for name, points in lesson.points.items()]
+    return LessonResult(lesson.number, parts)
+
+
+def _path(workspace: Workspace, lesson: Lesson) -> Path:
+    return workspace.own / "results" / f"{lesson.stem}.json"
+
+
+def _key(submission: Submission) -> str:
+    exercise = [cell.source for cell in submission.lesson.exercise]
+    return hashlib.sha256(repr((_grader(), exercise, submission.own_cells)).encode()).hexdigest()
+
+
+@cache
+def _grader() -> list[int]:
+    """Changes whenever the grader does, even under the same version number."""
+    return [path.stat().st_mtime_ns for path in sorted(Path(__file__).parents[1].rglob("*.py"))]

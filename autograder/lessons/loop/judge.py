@@ -1,0 +1,211 @@
+"""Judging lesson 1: what the loop sent, which tools it ran, and how it ended."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from autograder.diagnosis.comparison import brief, compare_values, plural, quoted
+from autograder.diagnosis.endings import crash, last_exchange
+from autograder.diagnosis.requests import request_fault
+from autograder.diagnosis.tool_runs import tool_run_fault
+from autograder.lessons.loop.scenarios import Errand
+from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of
+from autograder.model.script import Call, Prompt, Reply, Think
+from autograder.record import Exchange, Record
+from autograder.result import Finding
+
+DEFAULT_CAP = 10
+
+
+def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
+    (record,) = records
+    if not record.exchanges:
+        words = "Your code returned without sending the model anything through `client`."
+        return crash(record) or Finding("ignores-given-client", words)
+    exchanges = _up_to_the_answer(record.exchanges)
+    return (
+        _leftovers(case, exchanges[0])
+        or request_fault(exchanges)
+        or _incomplete_request(case, exchanges)
+        or tool_run_fault(replace(record, exchanges=exchanges))
+        or _called_after_the_answer(record, len(exchanges))
+        or _ending(case, record)
+    )
+
+
+def _up_to_the_answer(exchanges: list[Exchange]) -> list[Exchange]:
+    ends = (at for at, each in enumerate(exchanges, 1) if each.ok and not calls_in(each.response))
+    return exchanges[: next(ends, None)]
+
+
+def _leftovers(case: Errand, first: Exchange) -> Finding | None:
+    words = "\n".join(text_of(blocks_of(message)) for message in first.messages)
+    asked = re.findall(r"\(Ticket \d+\)|Where (?:is|are) orders? 821\d", words)
+    if any(ask not in case.task for ask in asked):
+        return Finding(
+            "state-shared-between-runs",
+            f"The first request of a new task already holds {plural(len(first.messages), 'message')}"
+            ", with an earlier task among them.",
+            place=first.place,
+        )
+    return None
+
+
+def _incomplete_request(case: Errand, exchanges: list[Exchange]) -> Finding | None:
+    for number, exchange in enumerate(exchanges, 1):
+        said = [text_of(blocks_of(m)) for m in exchange.messages if role_of(m) == "user"]
+        said.append(text_of(exchange.request.get("system")))
+        if not any(case.task.strip() in words for words in said):
+            bug = "task-not-sent" if number == 1 else "history-not-kept"
+            comparison = compare_values(said[0], case.task, "you sent")
+            words = f"Request {number} does not carry the task word for word."
+            return Finding(bug, words, comparison, place=exchange.place)
+        sent = [_essentials(tool) for tool in exchange.request.get("tools") or []]
+        if absent := [tool["name"] for tool in case.tools if _essentials(tool) not in sent]:
+            lack = f"lacks or changes {', '.join(absent)}" if sent else "has no `tools`"
+            words = f"Request {number} {lack}, and the model can only call what a request offers."
+            return Finding("tools-not-sent", words, place=exchange.place)
+        if (exchange.request.get("tool_choice") or {}).get("type") == "none":
+            words = f"Request {number} sets tool_choice to none, which takes every tool away."
+            return Finding("tools-not-sent", words, place=exchange.place)
+    return None
+
+
+def _essentials(tool: Json) -> tuple[object, ...]:
+    schema = tool.get("input_schema") or {}
+    return tool.get("name"), tool.get("description"), schema.get("properties")
+
+
+def _called_after_the_answer(record: Record, answered_at: int) -> Finding | None:
+    if len(record.exchanges) == answered_at:
+        return None
+    return Finding(
+        "continues-after-answer",
+        f"Reply {answered_at} asks for no tool, so it is the answer. Your code called the model "
+        "again.",
+        last_exchange(replace(record, exchanges=record.exchanges[:answered_at])),
+        place=record.exchanges[answered_at].place,
+    )
+
+
+def _ending(case: Errand, record: Record) -> Finding | None:
+    cap, made, last = case.max_turns or DEFAULT_CAP, len(record.exchanges), record.exchanges[-1]
+    setting = f"With max_turns={cap}{'' if case.max_turns else ' (the default)'}"
+    did = f"your code made {plural(made, 'model call')}"
+    # The script itself says what comes next, so a record of another conversation earns nothing.
+    due = case.script(Prompt(last.request))
+    if not isinstance(due, Reply) or bool(due.calls) != bool(calls_in(last.response)):
+        return Finding("history-not-kept", f"Request {made} is not the conversation so far.")
+    if record.stopped:
+        words = f"{setting} and a model that never stops, {did} and was still going."
+        return Finding("no-turn-cap", words, place=record.stopped.place)
+    gave_up = bool(record.raised and record.raised.is_a("RuntimeError"))
+    place = record.raised.place if record.raised else None
+    if not due.calls:
+        if gave_up and made == cap:
+            words = f"{setting}, reply {made} was the answer, but your code raised {record.raised}"
+            return Finding("cap-counts-wrong-thing", words, place=place)
+        return _crash(record) or _wrong_text(texts_of(last.response["content"]), record)
+    if made < cap:
+        return _stopped_early(case, record, f"{setting}, {did}")
+    if record.returned:
+        words = (
+            f"{setting} and a model that never stops, your code returned "
+            f"{brief(record.returned.shown)}. The caller cannot tell that from an answer."
+        )
+        return Finding("cap-looks-like-success", words)
+    if made > cap:
+        words = f"{setting}, {did} before it gave up. It may make {cap}."
+        return Finding("cap-counts-wrong-thing", words, place=place)
+    if not gave_up:
+        words = f"At the cap your code raised {brief(record.raised)}, which is no RuntimeError."
+        return Finding("cap-raises-wrong-error", words, place=place)
+    return None
+
+
+def _stopped_early(case: Errand, record: Record, so_far: str) -> Finding | None:
+    made, blocks = len(record.exchanges), blocks_of(record.replies[-1])
+    shown = last_exchange(record)
+    gave_up = record.raised and record.raised.is_a("RuntimeError")
+    if record.raised and not gave_up:
+        return _crash(record)
+    place = record.raised.place if record.raised else None
+    ended = f"raised {brief(record.raised)}" if gave_up else f"returned {_shown(record)}"
+    words = f"Reply {made} asks for a tool, but your code {ended} and did not go round again."
+    bare = all(block["type"] == "tool_use" for block in blocks)
+    if bare and made <= 2 and case.max_turns is None:
+        return Finding("single-round-only", words, shown, place=place)
+    same_before = any(_kinds(reply) == _kinds(record.replies[-1]) for reply in record.replies[:-1])
+    if gave_up or bare or same_before or case.max_turns:
+        words = f"{so_far} and then {ended}. It had turns left."
+        return Finding("cap-counts-wrong-thing", words, place=place)
+    bug = "wrong-answer-returned" if blocks[0]["type"] == "tool_use" else "first-block-assumed-text"
+    return Finding(
+        bug, f"{words} A reply with a call is never the answer, whatever else it has.", shown
+    )
+
+
+def _kinds(reply: Json) -> list[str]:
+    return [block["type"] for block in blocks_of(reply)]
+
+
+def _shown(record: Record) -> str:
+    return brief(record.returned.shown) if record.returned else "nothing"
+
+
+def _crash(record: Record) -> Finding | None:
+    """A crash, named by what the code had in hand at the time."""
+    finding = crash(record)
+    if not (finding and record.raised and finding.bug == "code-raised"):
+        return finding
+    fresh = [run for run in record.tool_runs if run.after == len(record.exchanges)]
+    mistyped = record.raised.is_a("TypeError") or record.raised.is_a("AttributeError")
+    if mistyped and fresh and not fresh[-1].raised and not isinstance(fresh[-1].output, str):
+        kind = type(fresh[-1].output).__name__
+        words = f"{fresh[-1].name} returned a {kind}, not a string. {finding.message}"
+        return replace(finding, bug="result-not-text", message=words)
+    if _found_no_block(record) and record.replies and not texts_of(record.replies[-1]["content"]):
+        return replace(finding, bug="first-block-assumed-text")
+    return finding
+
+
+def _found_no_block(record: Record) -> bool:
+    raised = record.raised
+    return bool(raised and (raised.is_a("IndexError") or raised.is_a("StopIteration")))
+
+
+def _wrong_text(texts: Sequence[str], record: Record, of: str = "the last reply") -> Finding | None:
+    pattern = r"\s*".join(re.escape(text.strip()) for text in texts)
+    value = record.value
+    if isinstance(value, str) and re.fullmatch(pattern, value.strip() if texts else value):
+        return None
+    if not record.returned or not isinstance(value, str):
+        kind = record.returned.kind if record.returned else "nothing"
+        words = f"Your code returned {'None' if kind == 'NoneType' else f'a {kind}'}, not a string."
+    elif texts:
+        words = f"Your code did not return the text of {of} ({plural(len(texts), 'text block')})."
+    else:
+        words = f'There is no text in {of}, so the answer is "". You returned {quoted(value)}.'
+    got = repr(value) if isinstance(value, str) else _shown(record)
+    return Finding("wrong-answer-returned", words, compare_values(got, repr("\n".join(texts))))
+
+
+def judge_final_text(replies: list[Reply], records: list[Record]) -> Finding | None:
+    for reply, record in zip(replies, records, strict=True):
+        kinds = ", ".join(_kind(block) for block in reply.blocks)
+        described = f"a reply of [{kinds}]"
+        if finding := crash(record, f"Given {described}, your code"):
+            by_position = _found_no_block(record)
+            return replace(finding, bug="first-block-assumed-text") if by_position else finding
+        texts = [block for block in reply.blocks if isinstance(block, str)]
+        if finding := _wrong_text(texts, record, described):
+            looked_at_first = record.value == "" and not isinstance(reply.blocks[0], str)
+            return replace(finding, bug="first-block-assumed-text") if looked_at_first else finding
+    return None
+
+
+def _kind(block: object) -> str:
+    if isinstance(block, Think):
+        return "redacted_thinking" if block.redacted else "thinking"
+    return "tool_use" if isinstance(block, Call) else "text"

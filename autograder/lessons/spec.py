@@ -1,0 +1,61 @@
+"""How an exercise is described: parts, made of checks, each trying the code on a few cases.
+
+A case is made twice from one seed: in the worker to run the code, and outside it to judge the
+record. So the judge never takes the learner's process at its word about what was asked.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from random import Random
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from autograder.material import Lesson
+from autograder.record import Record
+from autograder.result import Finding
+
+if TYPE_CHECKING:
+    from autograder.lessons.stage import Stage
+
+Case = TypeVar("Case")
+
+
+@dataclass(frozen=True)
+class Check(Generic[Case]):
+    """Points that are earned when every case is judged sound. The first finding ends it."""
+
+    name: str  # what the code does when it passes, such as "answers every call of a batch"
+    points: int
+    cases: Sequence[Callable[[Random], Case]]  # module-level; list one twice for new values
+    run: Callable[["Stage", Case], None]  # module-level; runs in the worker
+    judge: Callable[[Case, list[Record]], Finding | None]  # one record for each `stage.call`
+    basic: bool = False  # if it fails, later checks' findings are its symptoms and are not shown
+    if_stopped: Finding | None = None  # says more than "never finishes" where a hang is expected
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str  # the learner's function
+    checks: Sequence[Check[Any]]  # simplest first: the first finding is taken as the root cause
+
+    @property
+    def points(self) -> int:
+        return sum(check.points for check in self.checks)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    parts: Sequence[Part]
+    preload: Sequence[str] = ()  # modules for the worker to import once, as well as the scenarios
+    seconds: float = 2.0  # the time limit on one case
+
+    @property
+    def modules(self) -> list[str]:
+        checks = [check for part in self.parts for check in part.checks]
+        used = {fn.__module__ for check in checks for fn in (check.run, *check.cases)}
+        return [*self.preload, *sorted(used)]
+
+
+def exercise_of(lesson: Lesson) -> Exercise:
+    exercise: Exercise = import_module(f"autograder.lessons.{lesson.slug}.exercise").EXERCISE
+    return exercise

@@ -1,0 +1,148 @@
+"""In the child: run the submission's cells a statement at a time, so a bad one costs no other."""
+
+import __future__
+
+import ast
+import asyncio
+import inspect
+import re
+import sys
+from dataclasses import dataclass
+from types import CodeType, ModuleType
+from typing import Any
+
+from autograder.messages import Json
+from autograder.runner.places import describe, register
+from autograder.runner.protocol import CellFailed, Entering, Load, Position, Program, Source
+from autograder.runner.recorder import Recorder
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_BOUND_NAME = re.compile(r"\b(?:def|class|import|as) +(\w+)|^(\w+) *(?::.*)?=", re.MULTILINE)
+
+
+@dataclass
+class _Statement:
+    position: Position
+    node: ast.stmt
+    code: CodeType
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it only binds names, without calling anything that could run on."""
+        if isinstance(self.node, ast.Assign | ast.AnnAssign):
+            return not any(isinstance(node, ast.Call) for node in ast.walk(self.node))
+        return isinstance(self.node, _DEFINITIONS)
+
+
+class _Shell:
+    """Stands in for IPython: shell escapes and magics do nothing, but timed code still runs."""
+
+    def __init__(self, namespace: Json) -> None:
+        self._namespace = namespace
+
+    def run_line_magic(self, name: str, line: str) -> None:
+        if name == "time":
+            exec(line, self._namespace)
+
+    def __getattr__(self, name: str) -> Any:
+        return do_nothing
+
+
+def do_nothing(*args: Any, **kwargs: Any) -> None:
+    return None
+
+
+class Cells:
+    """A submission, compiled once and run afresh for each part."""
+
+    def __init__(self, program: Program, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._given = [
+            compile(code, "<given>", "exec", dont_inherit=True) for code in program.given
+        ]
+        self._stubs = [
+            node
+            for stub in program.stubs
+            for node in ast.parse(stub).body
+            if isinstance(node, ast.FunctionDef) and node.name in program.parts
+        ]
+        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self._unparsed: list[CellFailed] = []
+        self._statements = [each for cell in program.cells for each in self._compile(cell)]
+
+    def load(self, load: Load) -> Json:
+        namespace = self._with_given_cells("__main__")
+        for failure in self._unparsed:
+            self._recorder.emit(failure)
+        stand_ins = self._reference(load)
+        for statement in self._statements:
+            passed_over = load.definitions_only and not statement.is_definition
+            if not passed_over and statement.position not in load.skip:
+                # Before each statement, since one may bind an earlier part to another name.
+                namespace.update(stand_ins)
+                self._run(statement, namespace)
+        namespace.update(stand_ins)
+        return namespace
+
+    def _with_given_cells(self, name: str) -> Json:
+        module = sys.modules[name] = ModuleType(name)  # dataclasses look their module up
+        namespace = vars(module)
+        namespace.update(display=do_nothing, get_ipython=lambda: _Shell(namespace))
+        for code in self._given:
+            exec(code, namespace)
+        return namespace
+
+    def _reference(self, load: Load) -> Json:
+        if not load.stand_ins:
+            return {}
+        namespace = self._with_given_cells("reference")
+        for code in load.reference:
+            exec(compile(code, "<reference>", "exec", dont_inherit=True), namespace)
+        return {name: namespace[name] for name in load.stand_ins}
+
+    def _compile(self, cell: Source) -> list[_Statement]:
+        filename = register(cell.cell, cell.code)
+        try:
+            nodes = [
+                node for node in ast.parse(cell.code, filename).body if not self._is_stub(node)
+            ]
+            return [self._compile_statement(node, cell.cell, filename) for node in nodes]
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            names = ["".join(groups) for groups in _BOUND_NAME.findall(cell.code)]
+            self._unparsed.append(CellFailed(describe(error), names))
+            return []
+
+    def _compile_statement(self, node: ast.stmt, cell: int, filename: str) -> _Statement:
+        code = compile(ast.Module([node], []), filename, "exec", self._flags, dont_inherit=True)
+        self._flags |= code.co_flags & __future__.annotations.compiler_flag
+        return _Statement((cell, node.lineno, node.col_offset), node, code)
+
+    def _is_stub(self, node: ast.stmt) -> bool:
+        return isinstance(node, ast.FunctionDef) and any(
+            stub.name == node.name
+            and len(stub.body) == len(node.body)
+            and ast.dump(stub) == ast.dump(node)
+            for stub in self._stubs
+        )
+
+    def _run(self, statement: _Statement, namespace: Json) -> None:
+        self._recorder.reset()
+        self._recorder.emit(Entering(statement.position))
+        try:
+            result = eval(statement.code, namespace)
+            if statement.code.co_flags & inspect.CO_COROUTINE:
+                asyncio.run(result)
+        except BaseException as error:
+            self._recorder.emit(CellFailed(describe(error), _names_bound_by(statement.node)))
+
+
+def _names_bound_by(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return [statement.name]
+    names = []
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.append(node.id)
+        elif isinstance(node, ast.alias):
+            names.append(node.asname or node.name.partition(".")[0])
+    return names

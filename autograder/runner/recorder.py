@@ -1,0 +1,150 @@
+"""In the child: report what learner code does as it happens, and stop it when it goes too far."""
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any, BinaryIO, Literal, NoReturn
+
+from msgspec.json import encode
+from msgspec.structs import replace
+
+from autograder.lessons.plain import plain, shown
+from autograder.messages import Json
+from autograder.model.api import ScriptedModel
+from autograder.record import Exchange, Returned, Stopped, ToolRun
+from autograder.runner.places import describe, place_of_frame
+from autograder.runner.protocol import Alive, Began, Event, Observed
+
+MAX_TOOL_RUNS_A_REPLY = 200
+MAX_SCRATCH_REQUESTS = 200  # by one top-level statement, to a demonstration's model
+SLEEP_ALLOWANCE = 30.0  # scripted seconds for one call of the learner's function,
+SLEEP_A_REQUEST = 2.0  # and this much more for each request that it makes
+HEARTBEAT = 0.2
+
+_real_sleep, _real_time, _real_monotonic = time.sleep, time.time, time.monotonic
+
+
+class Halt(BaseException):
+    """Stops learner code. Not an Exception, so neither it nor the SDK retries on it."""
+
+
+class Recorder:
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+        self._lock = threading.RLock()
+        self._models: list[ScriptedModel] = []
+        self._skipped_time = 0.0
+        self._recording = False
+        self.max_requests = 30
+        self.reset()
+
+    def reset(self) -> None:
+        """Start the allowances afresh, for a new statement or a new record."""
+        self._requests = self._tool_runs = self._halts = 0
+        self._slept = 0.0
+
+    def install(self) -> None:
+        """Take over the clock, the network and every scripted model in this process."""
+        time.sleep = self._sleep  # type: ignore[assignment]
+        time.time = lambda: _real_time() + self._skipped_time
+        time.monotonic = lambda: _real_monotonic() + self._skipped_time
+        ScriptedModel.watcher = self._before_request
+        sys.addaudithook(self._refuse_connections)
+        threading.Thread(target=self._heartbeat, args=[threading.get_ident()], daemon=True).start()
+
+    def emit(self, event: Event) -> None:
+        line = encode(event) + b"\n"
+        with self._lock:
+            try:
+                self._output.write(line)
+                self._output.flush()
+            except (OSError, ValueError):  # nobody is listening any more
+                os._exit(0)
+
+    def adopt(self, model: ScriptedModel) -> None:
+        self._models.append(model)
+        model.on_exchange = self._on_exchange
+
+    def record(self, action: Callable[[], Any]) -> Any:
+        self.reset()
+        self.emit(Began())
+        self._recording = True
+        try:
+            value = action()
+            self.emit(Returned(plain(value), type(value).__name__, shown(value)))
+            return value
+        except Halt:
+            return None
+        except BaseException as error:
+            self.emit(describe(error))
+            return None
+        finally:
+            self._recording = False
+
+    def run_tool(self, name: str, arguments: Json, action: Callable[[], Any]) -> Any:
+        self._tool_runs += 1
+        if self._tool_runs > MAX_TOOL_RUNS_A_REPLY:
+            self._halt("spun")
+        run = ToolRun(name, plain(arguments), self._requests)
+        try:
+            output = action()
+        except BaseException as error:
+            self.emit(replace(run, raised=describe(error)))
+            raise
+        self.emit(replace(run, output=plain(output)))
+        return output
+
+    def observe(self, facts: Json) -> None:
+        self.emit(Observed(facts))
+
+    def pass_time(self, seconds: float) -> None:
+        self._skipped_time += seconds
+
+    def _on_exchange(self, exchange: Exchange) -> None:
+        self._requests += 1
+        self._tool_runs = 0
+        self.emit(replace(exchange, place=place_of_frame(sys._getframe())))
+
+    def _before_request(self, model: ScriptedModel) -> None:
+        if not self._recording:
+            self._requests += 1
+        elif model not in self._models:
+            self._halt("other-client")
+        if self._requests >= (self.max_requests if self._recording else MAX_SCRATCH_REQUESTS):
+            self._halt("runaway")
+
+    def _sleep(self, seconds: float) -> None:
+        _real_sleep(min(seconds, 0.0005))  # long enough to let another thread run
+        self._slept += seconds
+        if self._slept > SLEEP_ALLOWANCE + SLEEP_A_REQUEST * self._requests:
+            self._halt("slept")
+        self.pass_time(seconds)
+
+    def _refuse_connections(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in {
+            "socket.connect",
+            "socket.getaddrinfo",
+            "socket.gethostbyname",
+            "socket.sendto",
+        }:
+            # Where there is no native socket pair, asyncio makes one by connecting to itself.
+            if "socketpair" not in sys._getframe(1).f_code.co_name:
+                self._halt("other-client")
+
+    def _halt(self, why: Literal["runaway", "slept", "spun", "other-client"]) -> NoReturn:
+        self._halts += 1
+        if self._recording and self._halts == 1:
+            self.emit(Stopped(why, place_of_frame(sys._getframe())))
+        if self._halts > 20:  # a bare `except` keeps swallowing the halt
+            os._exit(0)
+        raise Halt
+
+    def _heartbeat(self, main_thread: int) -> None:
+        while True:
+            _real_sleep(HEARTBEAT)
+            frame = sys._current_frames()[main_thread]
+            files = [each.f_code.co_filename for each, _ in traceback.walk_stack(frame)]
+            self.emit(Alive(place_of_frame(frame), "<frozen importlib._bootstrap>" in files))

@@ -1,0 +1,129 @@
+"""One submission in a child: load it, try cases on it, and carry on when the child is lost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.lessons.spec import Exercise
+from autograder.record import Exchange, Place, Raised, Record, Returned, Stopped, ToolRun
+from autograder.runner.channel import Channel
+from autograder.runner.protocol import (
+    Began,
+    CellFailed,
+    Done,
+    Entering,
+    Load,
+    Loaded,
+    Observed,
+    Position,
+    Try,
+)
+from autograder.runner.submission import Submission
+from autograder.runner.worker import Worker
+
+LOAD_SECONDS = 2.0  # for one top-level statement
+_HANGS_BEFORE_DEFINITIONS_ONLY = 3
+_HANGS_BEFORE_GIVING_UP = 8
+_MAX_FAILURES_KEPT = 1000
+
+
+@dataclass
+class Loading:
+    """How running the cells went."""
+
+    functions: list[str] = field(default_factory=list)
+    failures: list[CellFailed] = field(default_factory=list)
+    abandoned: list[Place] = field(default_factory=list)  # statements that hung or ended Python
+
+
+class Session:
+    def __init__(self, submission: Submission, exercise: Exercise, worker: Worker) -> None:
+        self._lesson, self._exercise, self._worker = submission.lesson, exercise, worker
+        self._program = submission.program()
+        self._channel: Channel | None = None
+        self._skip: list[Position] = []
+        self._stand_ins: list[str] = []
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+
+    def load(self, stand_ins: list[str]) -> Loading:
+        """Run the cells afresh. A statement that hangs or ends Python is left out from then on."""
+        self._stand_ins = stand_ins
+        loading = None
+        while loading is None and len(self._skip) < _HANGS_BEFORE_GIVING_UP:
+            loading = self._load_once()
+        loading = loading or Loading()
+        loading.abandoned = [Place(cell, line) for cell, line, _ in self._skip if cell >= 0]
+        return loading
+
+    def reload(self) -> None:
+        self.load(self._stand_ins)
+
+    def attempt(
+        self, part: str, make: Callable[..., Any], run: Callable[..., Any], seed: str
+    ) -> tuple[list[Record], Raised | None]:
+        """The records of one case, and what the scenario itself raised, if anything."""
+        if not (self._channel and self._channel.open):
+            self.reload()
+        channel = self._connected()
+        channel.send(Try(part, _path(make), _path(run), seed))
+        records: list[Record] = []
+        for event in channel.events(self._exercise.seconds):
+            if isinstance(event, Done):
+                return records, event.trouble
+            if isinstance(event, Began) or not records:
+                records.append(Record())
+            _add(records[-1], event)
+        return records, None
+
+    def _connected(self) -> Channel:
+        if not (self._channel and self._channel.open):
+            self._channel = Channel(self._worker.child(self._exercise.modules))
+            self._channel.send(self._program)
+        return self._channel
+
+    def _load_once(self) -> Loading | None:
+        channel = self._connected()
+        careful = len(self._skip) >= _HANGS_BEFORE_DEFINITIONS_ONLY
+        channel.send(Load(self._skip, careful, self._stand_ins, self._reference()))
+        loading, position = Loading(), (-1, 0, 0)
+        for event in channel.events(LOAD_SECONDS):
+            if isinstance(event, Entering):
+                position = event.position
+            elif isinstance(event, CellFailed) and len(loading.failures) < _MAX_FAILURES_KEPT:
+                loading.failures.append(event)
+            elif isinstance(event, Loaded):
+                loading.functions = event.functions
+                return loading
+        channel.close()
+        self._skip.append(position)
+        return None
+
+    def _reference(self) -> list[str]:
+        """Our answer cells, as far as the last one that stands in and no further."""
+        if not self._stand_ins:
+            return []
+        wanted = self._lesson.parts[: self._lesson.parts.index(self._stand_ins[-1]) + 1]
+        return [cell.source for cell in self._lesson.solution if cell.grade_id in wanted]
+
+
+def _path(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__qualname__}"
+
+
+def _add(record: Record, event: object) -> None:
+    match event:
+        case Exchange():
+            record.exchanges.append(event)
+        case ToolRun():
+            record.tool_runs.append(event)
+        case Returned():
+            record.returned = event
+        case Raised():
+            record.raised = event
+        case Stopped():
+            record.stopped = record.stopped or event
+        case Observed():
+            record.seen.update(event.facts)

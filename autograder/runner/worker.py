@@ -1,0 +1,132 @@
+"""The grader's handle on the warm worker, and on each child that the worker makes."""
+
+import atexit
+import contextlib
+import os
+import shutil
+import signal
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from io import BufferedReader
+from pathlib import Path
+from typing import IO, Any, cast
+
+_INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT")
+_SETTINGS = {
+    "PYTHONHASHSEED": "0",  # the same order of a set on every run
+    "PYTHONUTF8": "1",
+    # A client that the learner builds gets as far as connecting, and is then named.
+    "ANTHROPIC_API_KEY": "no-key-is-used-here",
+}
+_MAIN = "import sys; sys.path.append(sys.argv[1]); import autograder.runner.warm as w; w.main(sys.argv[2])"
+
+
+class WorkerFailed(RuntimeError):
+    """The grader itself could not run. This says nothing about the submission."""
+
+
+@dataclass
+class Child:
+    pid: int
+    commands: IO[bytes]
+    events: BufferedReader
+    folder: str
+    process: "subprocess.Popen[bytes] | None"  # where the child is not a fork
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+        else:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+        with contextlib.suppress(OSError):
+            self.commands.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def can_fork() -> bool:
+    """Only Linux is trusted to fork safely. LOOPCOURSE_NO_FORK tries the other path there."""
+    return sys.platform == "linux" and hasattr(os, "fork") and not os.getenv("LOOPCOURSE_NO_FORK")
+
+
+class Worker:
+    """Starts warming up at once. It serves one child at a time."""
+
+    def __init__(self, confined: bool = False) -> None:
+        self._mode = "confined" if confined else "fork" if can_fork() else "once"
+        self._start()
+        atexit.register(self.close)
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._process.kill()
+        if self._mode != "once":
+            self._control.close()
+
+    def child(self, modules: list[str]) -> Child:
+        """A new process, with `modules` imported, ready for commands."""
+        from msgspec.json import encode
+
+        from autograder.runner.protocol import Opening
+
+        if self._process.poll() is not None:
+            self._start()
+        folder = tempfile.mkdtemp(prefix="loopcourse-")
+        opening = encode(Opening(folder, modules)) + b"\n"
+        try:
+            child = self._take_over(opening) if self._mode == "once" else self._fork(opening)
+            commands, events, process = child
+            return Child(int(events.readline()), commands, events, folder, process)
+        except BaseException as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, ValueError | OSError):
+                raise WorkerFailed("the grader's worker process did not start") from error
+            raise
+
+    def _fork(self, opening: bytes) -> tuple[IO[bytes], BufferedReader, None]:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            socket.send_fds(self._control, [opening], [theirs.fileno()])
+            return ours.makefile("wb"), ours.makefile("rb"), None
+
+    def _take_over(self, opening: bytes) -> tuple[IO[bytes], BufferedReader, Any]:
+        """Use up the waiting process, and start the next so that it is warm when it is wanted."""
+        process = self._process
+        self._start()
+        assert process.stdin
+        process.stdin.write(opening)
+        process.stdin.flush()
+        return process.stdin, cast(BufferedReader, process.stdout), process
+
+    def _start(self) -> None:
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        if site.ENABLE_USER_SITE:
+            environment["PYTHONUSERBASE"] = site.getuserbase()
+        home = str(Path(__file__).resolve().parents[2])
+        with contextlib.ExitStack() as stack:
+            streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            if self._mode != "once":
+                self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                streams = {"stdin": stack.enter_context(theirs), "stdout": subprocess.DEVNULL}
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _MAIN, home, self._mode],
+                env=environment | _SETTINGS,
+                start_new_session=True,  # interrupting a kernel must not reach its worker
+                **streams,
+            )
+
+
+@cache
+def shared_worker() -> Worker:
+    return Worker()

@@ -1,0 +1,60 @@
+"""Showing a conversation in a notebook, in the same look as the diagnoses."""
+
+import json
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from autograder.diagnosis.comparison import show_call
+from autograder.lessons.plain import plain
+from autograder.messages import Json, blocks_of, role_of, text_of
+from autograder.views.html import render, styled
+
+MAX_BLOCK_CHARS = 600
+
+
+class BlockView(NamedTuple):
+    kind: str
+    text: str
+    id: str = ""
+
+
+def block_view(block: Json, limit: int = MAX_BLOCK_CHARS) -> BlockView:
+    kind, id = str(block.get("type")), block.get("id") or block.get("tool_use_id") or ""
+    if kind == "text":
+        text = str(block.get("text"))
+    elif kind in ("tool_use", "server_tool_use"):
+        text = show_call(block.get("name"), block.get("input"), limit)
+    elif kind == "tool_result":
+        content = block.get("content")
+        text = text_of(content) or ("" if not content else json.dumps(content))
+        kind = "tool_result error" if block.get("is_error") else kind
+    else:
+        text = str(block.get("thinking") or "(sealed)") if "thinking" in kind else ""
+    if len(text) > limit:
+        text = f"{text[:limit]}... ({len(text):,} characters)"
+    return BlockView(kind, text, str(id))
+
+
+def conversation_html(
+    messages: Sequence[Any], new: Container[int] = (), *, first: int = 0
+) -> Markup:
+    """Messages numbered from `first`, as dicts or SDK objects. Those in `new` are marked so."""
+    rows = [
+        (index, str(role_of(message)), [block_view(block) for block in blocks_of(message)])
+        for index, message in enumerate(plain(messages), first)
+    ]
+    return render("conversation.html", rows=rows, new=new)
+
+
+def show(messages: Any) -> None:
+    """Display a list of messages, or one reply."""
+    from IPython.display import HTML, display
+
+    if hasattr(messages, "stop_reason"):
+        ending = Markup('<p class="lc-quiet">stop_reason: <code>{}</code></p>')
+        body = conversation_html([messages]) + ending.format(messages.stop_reason)
+    else:
+        body = conversation_html(messages)
+    display(HTML(styled(body)))

@@ -1,0 +1,67 @@
+"""Results as terminal text."""
+
+import shutil
+import textwrap
+
+from autograder.diagnosis.catalogue import bug
+from autograder.result import Comparison, Finding, Help, LessonResult, PartResult
+from autograder.views.text import harmless, one_line, paint
+from autograder.views.wording import STATUS, place_words
+
+COLOURS = {"passed": "green", "failed": "red", "not_attempted": "dim"}
+
+
+def wrapped(text: str, indent: str = "  ") -> str:
+    width = max(40, min(shutil.get_terminal_size().columns, 100))
+    return textwrap.fill(harmless(text), width, initial_indent=indent, subsequent_indent=indent)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    rows = [(one_line(row.left), one_line(row.right), row.mark) for row in comparison.rows]
+    width = min(62, max(len(comparison.left_title), *(len(row[0]) for row in rows), 0))
+    lines = [paint(f"  {comparison.left_title:<{width}}   {comparison.right_title}", "bold")]
+    for left, right, mark in rows:
+        line = f"  {left:<{width}}   {right}".rstrip()
+        lines.append(paint(f"{line}  <- {mark}", "yellow") if mark else line)
+    return "\n".join(lines)
+
+
+def finding_text(finding: Finding) -> str:
+    pieces = [wrapped(finding.message)]
+    if finding.comparison:
+        pieces.append(comparison_text(finding.comparison))
+    facts = []
+    if finding.api_error:
+        facts.append(wrapped(f"The API answered {finding.api_error}"))
+    if finding.place:
+        facts.append(one_line(f"  {place_words(finding.place)}:  {finding.place.code}"))
+    if background := bug(finding.bug).background:
+        facts.append(f"  Background: {background}")
+    return "\n\n".join([*pieces, "\n".join(facts)] if facts else pieces)
+
+
+def part_heading(part: PartResult) -> str:
+    verdict = part.findings[0].bug if part.findings else STATUS[part.status][1]
+    score = f"{part.score} of {part.max_score}"
+    return f"{paint(f'{part.name:<14}', 'bold')} {score:<8} {paint(verdict, COLOURS[part.status])}"
+
+
+def part_text(part: PartResult) -> str:
+    pieces = [part_heading(part)]
+    if part.findings:
+        pieces.append(finding_text(part.findings[0]))
+    pieces += [wrapped(f"Also {later.bug}: {later.message}") for later in part.findings[1:]]
+    pieces += [wrapped(f"Note: {note}") for note in part.notes]
+    return "\n\n".join(pieces) + ("\n" if len(pieces) > 1 else "")
+
+
+def result_text(result: LessonResult, title: str) -> str:
+    total = f"{result.score} of {result.max_score}"
+    return "\n".join(
+        [paint(f"{one_line(title)}: {total}", "bold"), "", *map(part_text, result.parts)]
+    )
+
+
+def help_text(help: Help) -> str:
+    code = [textwrap.indent(help.code, "    ")] if help.code else []
+    return "\n\n".join([paint(help.title, "bold"), *code, *map(wrapped, help.paragraphs)])
