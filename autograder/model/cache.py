@@ -57,7 +57,7 @@ class Cache:
     def use(self, prefix: Prefix, breakpoints: Breakpoints, now: float) -> Json:
         """Read and write for one request, and return the input side of its usage."""
         if not breakpoints:
-            return _usage(prefix.tokens, 0, 0, 0)
+            return _usage(prefix.tokens, 0, 0)
         upto = list(accumulate(prefix.sizes))
         minimum = TRAITS[prefix.request["model"]].cache_minimum
         breakpoints = {at: life for at, life in breakpoints.items() if upto[at] >= minimum}
@@ -74,7 +74,12 @@ class Cache:
                 self._hold(keys[at], now, live.get(at) or breakpoints[at])
         hour_end = max([read, *(upto[at] for at, life in breakpoints.items() if life == ONE_HOUR)])
         end = max([read, *(upto[at] for at in breakpoints)])
-        return _usage(prefix.tokens - end, read, end - hour_end, hour_end - read)
+        # Only here, where it says something: the SDK is slow to build each nested object.
+        by_lifetime = {
+            "ephemeral_5m_input_tokens": end - hour_end,
+            "ephemeral_1h_input_tokens": hour_end - read,
+        }
+        return {**_usage(prefix.tokens - end, read, end - read), "cache_creation": by_lifetime}
 
     def _hold(self, key: bytes, now: float, lifetime: int) -> None:
         self._entries[key] = (now + lifetime, lifetime)
@@ -108,13 +113,9 @@ def _keys(prefix: Prefix, places: set[int]) -> dict[int, bytes]:
     return keys
 
 
-def _usage(uncached: int, read: int, written_5m: int, written_1h: int) -> Json:
+def _usage(uncached: int, read: int, written: int) -> Json:
     return {
         "input_tokens": uncached,
-        "cache_creation_input_tokens": written_5m + written_1h,
+        "cache_creation_input_tokens": written,
         "cache_read_input_tokens": read,
-        "cache_creation": {
-            "ephemeral_5m_input_tokens": written_5m,
-            "ephemeral_1h_input_tokens": written_1h,
-        },
     }

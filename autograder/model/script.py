@@ -6,8 +6,8 @@ def order_total(prompt):
     yield Reply(f"Here is what I found: {order.text}")
 """
 
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any
 
@@ -78,6 +78,7 @@ class Round:
     said: str = ""
     results: list[Result] = field(default_factory=list)
     user_text: str = ""
+    blocks: list[Json] = field(default_factory=list, compare=False, repr=False)  # the reply's
 
     @property
     def text(self) -> str:
@@ -120,7 +121,7 @@ class Prompt:
                 for call in of_type(turn.blocks, "tool_use")
                 if (answer := answers.get(call["id"]))
             ]
-            rounds.append(Round(text_of(turn.blocks), results, text_of(after)))
+            rounds.append(Round(text_of(turn.blocks), results, text_of(after), turn.blocks))
         return rounds
 
     @cached_property
@@ -164,6 +165,8 @@ def transcript(play: Callable[[Prompt], Transcript]) -> Script:
 
 def _take_round(reply: Reply, unread: list[Round]) -> Round | Reply:
     """Use up the history that shows `reply`, or return what of it is still to be said."""
+    if reply.stop_reason == "pause_turn" and (paused := _take_pause(reply, unread)):
+        return paused
     if not reply.calls:
         return unread.pop(0) if unread and not unread[0].results else reply
     waiting = dict(enumerate(reply.calls))
@@ -178,4 +181,27 @@ def _take_round(reply: Reply, unread: list[Round]) -> Round | Reply:
                 del waiting[at]
     if waiting:
         return Reply(*waiting.values()) if found else reply
-    return Round(past.said, [found[at] for at in sorted(found)], past.user_text)
+    return Round(past.said, [found[at] for at in sorted(found)], past.user_text, past.blocks)
+
+
+def _take_pause(reply: Reply, unread: list[Round]) -> Round | None:
+    """A paused reply shares its turn with those that resume it: use up only its own blocks."""
+    own = _server_calls(reply.blocks)
+    shown = _server_calls(unread[0].blocks) if unread else []
+    if not own or len(shown) < len(own):
+        return None
+    past = unread[0]
+    end = shown[len(own) - 1] + len(reply.blocks) - own[-1]
+    if end >= len(past.blocks):
+        return unread.pop(0)
+    mine, rest = past.blocks[:end], past.blocks[end:]
+    unread[0] = replace(past, said=text_of(rest), blocks=rest)
+    return Round(text_of(mine), blocks=mine)
+
+
+def _server_calls(blocks: Sequence[Block]) -> list[int]:
+    return [
+        at
+        for at, block in enumerate(blocks)
+        if isinstance(block, dict) and block.get("type") == "server_tool_use"
+    ]

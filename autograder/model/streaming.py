@@ -20,7 +20,11 @@ def event_stream(message: Json) -> bytes:
 
 def _events(message: Json) -> Iterator[Json]:
     usage, content = message["usage"], message["content"]
-    opening = {**dict.fromkeys(_ENDING), "content": [], "usage": {**usage, "output_tokens": 1}}
+    opening: Json = {
+        **dict.fromkeys(_ENDING),
+        "content": [],
+        "usage": {**usage, "output_tokens": 1},
+    }
     yield {"type": "message_start", "message": {**message, **opening}}
     yield {"type": "ping"}
     for index, block in enumerate(content):

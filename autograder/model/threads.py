@@ -30,7 +30,7 @@ class Threads:
     def hold(self, request: Json, message: Json) -> None:
         if request.get("thread") is None:
             return
-        held = {key: request[key] for key in ("system", "tools") if key in request}
+        held: Json = {key: request[key] for key in ("system", "tools") if key in request}
         reply = {"role": "assistant", "content": message["content"]}
         self._held[message["id"]] = {**held, "messages": [*request["messages"], reply]}
         self._held.move_to_end(message["id"])
