@@ -127,7 +127,7 @@ class ScriptedModel:
         if prefix.tokens > self.window:
             raise Rejection(f"prompt is too long: {prefix.tokens} tokens > {self.window} maximum")
         now = self.clock() if breakpoints else 0.0
-        reply = self.script(Prompt(request)) or Reply(NO_SCRIPT)
+        reply = self.script(Prompt(request, prefix.turns)) or Reply(NO_SCRIPT)
         if isinstance(reply, Outage):
             raise Rejection(status=reply.status)
         if attempt < len(reply.fails_first):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any
 
-from autograder.messages import Json, messages_of, of_type, text_of, turns_of
+from autograder.messages import Json, Turn, messages_of, of_type, text_of, turns_of
 
 
 @dataclass(init=False)
@@ -93,9 +93,10 @@ class Round:
 class Prompt:
     """A valid request, which is all that the model knows."""
 
-    def __init__(self, body: Json) -> None:
+    def __init__(self, body: Json, turns: list[Turn] | None = None) -> None:
         self.body = body
-        self.turns = [turn for turn in turns_of(messages_of(body)) if turn.role != "system"]
+        turns = turns or turns_of(messages_of(body))  # the model has merged them already
+        self.turns = [turn for turn in turns if turn.role != "system"]
         self.system = text_of(body.get("system"))
         self.tools: list[Json] = body.get("tools") or []
 

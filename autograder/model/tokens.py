@@ -31,7 +31,10 @@ def block_tokens(block: Json) -> int:
     if kind == "tool_use":
         return estimate(f"{block.get('name')}{encode(block.get('input')).decode()}")
     if kind == "tool_result":
-        return 1 + sum(map(block_tokens, content_blocks(block.get("content"))))
+        content = block.get("content")
+        if isinstance(content, str):
+            return 1 + estimate(content)
+        return 1 + sum(map(block_tokens, content_blocks(content)))
     if kind == "image":
         return IMAGE_TOKENS
     return estimate(encode(essence(block)).decode())
