@@ -77,13 +77,15 @@ def _serve_once() -> NoReturn:
 
 def _serve_forks(confined: bool) -> NoReturn:
     from autograder.runner.child import obey, settle_in
+    from autograder.runner.scratch import remove_scratch
 
-    control, confinement, child = socket.socket(fileno=0), None, 0
+    control, confinement, child, folder = socket.socket(fileno=0), None, 0, ""
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
         if child:  # its owner has finished with it, or has gone
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
+            remove_scratch(folder)
         if not message:
             os._exit(0)
         folder = _prepare(message)
@@ -93,6 +95,8 @@ def _serve_forks(confined: bool) -> NoReturn:
             confinement = Confinement()
         if child := os.fork():
             os.close(descriptors[0])
+            if confinement:
+                confinement.watch(child, folder, control)
             continue
         os.setsid()
         settle_in(folder)  # which also takes the control socket away

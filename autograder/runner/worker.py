@@ -3,7 +3,6 @@
 import atexit
 import contextlib
 import os
-import shutil
 import signal
 import site
 import socket
@@ -16,6 +15,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, cast
 
+from autograder.runner.scratch import remove_scratch
+
 _INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT")
 _SETTINGS = {
     "PYTHONHASHSEED": "0",  # the same order of a set on every run
@@ -23,7 +24,10 @@ _SETTINGS = {
     # A client that the learner builds gets as far as connecting, and is then named.
     "ANTHROPIC_API_KEY": "no-key-is-used-here",
 }
-_MAIN = "import sys; sys.path.append(sys.argv[1]); import autograder.runner.warm as w; w.main(sys.argv[2])"
+_MAIN = (
+    "import sys; sys.path.append(sys.argv[1]);"
+    "from autograder.runner.warm import main; main(sys.argv[2])"
+)
 
 
 class WorkerFailed(RuntimeError):
@@ -47,7 +51,7 @@ class Child:
                 os.killpg(self.pid, signal.SIGKILL)
         with contextlib.suppress(OSError):
             self.commands.close()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_scratch(self.folder)
 
 
 def can_fork() -> bool:
@@ -89,7 +93,7 @@ class Worker:
             commands, events, process = child
             return Child(int(events.readline()), commands, events, folder, process)
         except BaseException as error:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_scratch(folder)
             if isinstance(error, ValueError | OSError):
                 raise WorkerFailed("the grader's worker process did not start") from error
             raise

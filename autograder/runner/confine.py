@@ -1,0 +1,110 @@
+"""Confining learner code on Linux: Landlock for files, seccomp for the rest, and caps on use.
+
+Importing this module never fails. The Linux-only libraries are imported where they are used.
+"""
+
+import ctypes
+import os
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+
+from autograder.runner.confine_usage import watch_usage
+
+MAX_MEMORY = 2**30  # beyond what the warm worker holds
+MAX_FILE_BYTES = 50 * 10**6
+MAX_OPEN_FILES = 256
+
+_ADDRESS_SPACE = 4 * 2**30  # threads reserve far more addresses than they use
+_PR_SET_PDEATHSIG = 1
+_CAPABILITY_VERSION = 0x20080522
+_CAP_DAC_READ_SEARCH = 1 << 2
+
+
+def why_not() -> str | None:
+    """Why this system cannot confine learner code, and what to do. None if it can."""
+    if sys.platform != "linux":
+        return "confinement needs Linux; grade in a Linux virtual machine, in WSL2 or on a server"
+    try:
+        import landlockpy
+        import pyseccomp
+    except ImportError as error:
+        return f"the Python package {error.name} is missing; install loopcourse again"
+    except (OSError, RuntimeError, AttributeError):
+        return "the system library libseccomp is missing; install it (apt install libseccomp2)"
+    try:
+        has_landlock = landlockpy.supported()
+    except OSError:  # a container's own filter refuses the call
+        has_landlock = False
+    if not has_landlock:
+        return "Landlock is not available; use Linux 5.13 or later, with landlock in its lsm= list"
+    if pyseccomp.get_api() < 2:
+        return "this kernel has no seccomp filters; use one that is built with them"
+    return None
+
+
+class Confinement:
+    """Prepared once, in the warm worker, and entered by each of its children."""
+
+    def __init__(self) -> None:
+        if sys.platform != "linux":
+            raise OSError(why_not())
+        import multiprocessing.context
+        import resource
+
+        import landlockpy
+
+        from autograder.runner.confine_calls import CallFilter
+        from autograder.runner.confine_files import FileRules
+
+        self._libc = ctypes.CDLL(None, use_errno=True)
+        self._files = FileRules()
+        self._calls = CallFilter(landlockpy.abi_version(), self._libc)
+        self._fixed_limits = {
+            resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
+            resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+            resource.RLIMIT_CORE: 0,
+        }
+        # multiprocessing's ThreadPool takes a lock in shared memory, which a child cannot have.
+        multiprocessing.context.BaseContext.Lock = lambda _: threading.Lock()  # type: ignore[method-assign,assignment,return-value]
+
+    def enter(self, folder: Path) -> None:
+        """Confine this process, for good, to `folder`. It must have no other thread yet."""
+        self._set_limits()
+        self._drop_capabilities()
+        self._libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        os.umask(0o077)
+        self._files.enforce(folder)
+        self._calls.enforce()
+
+    def watch(self, child: int, folder: str, control: socket.socket) -> None:
+        """In the worker, while a child runs: hold it to the caps that the kernel does not keep."""
+        watch_usage(child, folder, control)
+
+    def _set_limits(self) -> None:
+        import resource
+
+        with open("/proc/self/statm", "rb", buffering=0) as statm:
+            sizes = [int(pages) * resource.getpagesize() for pages in statm.read(200).split()]
+        limits = self._fixed_limits | {
+            resource.RLIMIT_DATA: sizes[5] + MAX_MEMORY,
+            resource.RLIMIT_AS: sizes[0] + _ADDRESS_SPACE,  # the data cap misses some mappings
+        }
+        for kind, wanted in limits.items():
+            ceiling = resource.getrlimit(kind)[1]
+            limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+            resource.setrlimit(kind, (limit, limit))
+
+    def _drop_capabilities(self) -> None:
+        """Root keeps only its way into another user's Python, and Landlock still bounds that."""
+        header, held = _Header(_CAPABILITY_VERSION, 0), _Capabilities()
+        self._libc.capget(header, held)
+        kept = held[0] & _CAP_DAC_READ_SEARCH
+        if self._libc.capset(header, _Capabilities(kept, kept)):
+            raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
+
+
+_Header = ctypes.c_uint32 * 2
+_Capabilities = ctypes.c_uint32 * 6
