@@ -1,0 +1,137 @@
+"""From one student's files to an outcome for each lesson: which copy counts, and what it scores."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from autograder.classroom.outcome import UNKNOWN_LESSON, Outcome
+from autograder.classroom.papers import Paper, read_papers
+from autograder.classroom.students import Student
+from autograder.classroom.uploads import Upload
+from autograder.classroom.written import written_answer
+from autograder.material import Lesson
+from autograder.runner.grading import grade
+from autograder.runner.worker import Worker, WorkerFailed
+from autograder.views.text import one_line
+
+MAX_VERSIONS = 10  # different copies of one exercise that are run to find the worked one
+
+
+@dataclass
+class Assessment:
+    outcome: Outcome
+    papers: list[Paper]  # all that bear on it; the one that was graded comes first
+
+
+def assess(
+    upload: Upload,
+    worker: Worker,
+    graded_before: Collection[int] = (),
+    only: Lesson | None = None,
+    likely: Lesson | None = None,
+) -> list[Assessment]:
+    """`likely` is the lesson to which a file is put down when nothing in it names one."""
+    student, papers, likely = upload.student, read_papers(upload), only or likely
+    groups: dict[Lesson | None, list[Paper]] = {}
+    for paper in papers:
+        if paper.submission or paper.damaged:
+            groups.setdefault(paper.lesson, []).append(paper)
+    # A guess at the lesson must not take away the score of work that was handed in earlier.
+    guess = likely if likely and (likely in groups or likely.number not in graded_before) else None
+    if guess and None in groups:
+        groups.setdefault(guess, []).extend(groups.pop(None))
+    done = [
+        _assess_lesson(student, lesson, group, worker)
+        for lesson, group in groups.items()
+        if only is None or lesson in (only, None)
+    ]
+    if any(each.outcome.attempted for each in done):
+        done = [each for each in done if not _is_spare_blank(each.outcome, graded_before)]
+    done = done or [_nothing_found(student, papers, only, guess)]
+    for each in done:
+        each.outcome.late = upload.late
+    return done
+
+
+def _is_spare_blank(outcome: Outcome, graded_before: Collection[int]) -> bool:
+    """An untouched copy of an earlier exercise, which came along with this week's."""
+    is_blank = outcome.result and not outcome.attempted and not outcome.written
+    return bool(is_blank) and outcome.lesson in graded_before
+
+
+def _assess_lesson(
+    student: Student, lesson: Lesson | None, papers: list[Paper], worker: Worker
+) -> Assessment:
+    def ungraded(status: str) -> Assessment:
+        number = lesson.number if lesson else UNKNOWN_LESSON
+        return Assessment(Outcome(student, number, status), papers)
+
+    damaged = [paper for paper in papers if paper.damaged]
+    versions = _versions(papers)
+    if len(versions) > MAX_VERSIONS:
+        return ungraded(f"ambiguous: {len(versions)} different copies of the exercise")
+    try:
+        tried = [Assessment(_grade(student, paper, worker), [paper]) for paper in versions]
+    except WorkerFailed:
+        raise
+    except Exception as error:  # whatever one submission sets off, the others are still graded
+        return ungraded(f"grader error: {one_line(repr(error))[:200]}")
+    worked = [each for each in tried if each.outcome.attempted]
+    is_perfect = any(each.outcome.result and each.outcome.result.passed for each in worked)
+    if damaged and not is_perfect:  # the damaged file may be the better one
+        return ungraded(f"unreadable: {_problems(damaged)}")
+    answers = {each.outcome.written for each in worked if each.outcome.written}
+    answers = answers or {each.outcome.written for each in tried if each.outcome.written}
+    if len(answers) > 1 or len({_scores(each.outcome) for each in worked}) > 1:
+        copies = [f"{e.outcome.file} scores {sum(_scores(e.outcome))}" for e in worked or tried]
+        differ = "written answers" if len(answers) > 1 else "scores"
+        return ungraded(f"ambiguous: copies with different {differ} ({_listed(copies)})")
+    chosen = (worked or tried)[0]
+    chosen.outcome.written = next(iter(answers), "")
+    others = [paper for paper in papers if paper is not chosen.papers[0]]
+    if others:
+        names = [f"{p.name} ({p.problem})" if p.problem else p.name for p in others]
+        chosen.outcome.notes.append(f"passed over {_listed(names)}")
+    return Assessment(chosen.outcome, chosen.papers + others)
+
+
+def _versions(papers: list[Paper]) -> list[Paper]:
+    """One of each set of copies that hold the same work."""
+    distinct: dict[tuple[str, ...], Paper] = {}
+    for paper in papers:
+        if submission := paper.submission:
+            work = (written_answer(submission), *(cell.code for cell in submission.own_cells))
+            distinct.setdefault(work, paper)
+    return list(distinct.values())
+
+
+def _grade(student: Student, paper: Paper, worker: Worker) -> Outcome:
+    assert paper.submission
+    result, written = grade(paper.submission, worker), written_answer(paper.submission)
+    return Outcome(student, result.lesson, result=result, written=written, file=paper.name)
+
+
+def _scores(outcome: Outcome) -> tuple[int, ...]:
+    return tuple(part.score for part in outcome.result.parts) if outcome.result else ()
+
+
+def _nothing_found(
+    student: Student, papers: list[Paper], only: Lesson | None, guess: Lesson | None
+) -> Assessment:
+    named = {lesson for paper in papers if not paper.submission and (lesson := paper.lesson)}
+    if only:
+        named = {only} if any(only.stem in paper.name for paper in papers) else set()
+    lesson = named.pop() if len(named) == 1 else guess
+    status = f"no exercise found: {_problems(papers) or 'no files, apart from backups'}"
+    return Assessment(Outcome(student, lesson.number if lesson else UNKNOWN_LESSON, status), [])
+
+
+def _problems(papers: list[Paper]) -> str:
+    def problem(paper: Paper) -> str:
+        return f"exercise {paper.submission.lesson.number}" if paper.submission else paper.problem
+
+    return _listed([f"{paper.name}: {problem(paper)}" for paper in papers])
+
+
+def _listed(items: list[str], most: int = 4) -> str:
+    more = [f"and {len(items) - most} more"] if len(items) > most else []
+    return "; ".join([*(item[:300] for item in items[:most]), *more])

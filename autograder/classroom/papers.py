@@ -1,0 +1,133 @@
+"""Finding the notebooks in one student's upload, by what is in each file."""
+
+import io
+import re
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from autograder.classroom.uploads import ZIP_ERRORS, Upload, in_zip, open_zip
+from autograder.errors import UnusableInput
+from autograder.material import Lesson, lessons
+from autograder.notebook import MAX_FILE_BYTES, read_notebook
+from autograder.runner.submission import Submission, recognise
+from autograder.views.text import one_line
+
+MAX_FILES = 5000  # of any kind, from one student
+MAX_NOTEBOOKS = 100
+MAX_BYTES = 200 * 10**6  # of notebooks and zips
+
+_OPENING_BYTES = 2000
+_LIKE_A_NOTEBOOK = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|nbformat\w*|metadata)"\s*:')
+
+
+@dataclass
+class Paper:
+    """One file. Without a submission, `problem` says why; it is `damaged` if it may hold work."""
+
+    name: str
+    data: bytes = b""
+    submission: Submission | None = None
+    problem: str = ""
+    damaged: bool = False
+
+    @property
+    def lesson(self) -> Lesson | None:
+        """The exercise that it answers or, when it cannot be read, that it seems meant for."""
+        if self.submission:
+            return self.submission.lesson
+        heading = re.search(rb"# Exercise (\d+): ", self.data) if self.damaged else None
+        by_heading = [each for each in lessons() if heading and b"%d" % each.number == heading[1]]
+        by_name = [each for each in lessons() if each.stem in self.name.lower()]
+        return next(iter(by_heading or by_name), None)
+
+
+class _TooMuch(Exception):
+    pass
+
+
+def read_papers(upload: Upload) -> list[Paper]:
+    reader = _Reader()
+    try:
+        return [
+            paper
+            for entry in upload.entries
+            for paper in reader.papers(entry.name, entry.size, entry.problem, entry.open)
+        ]
+    except _TooMuch as limit:
+        return [Paper("the upload", problem=f"more than the limit of {limit}", damaged=True)]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._files = self._notebooks = self._bytes = 0
+
+    def papers(
+        self,
+        name: str,
+        size: int,
+        problem: str,
+        opener: Callable[[], IO[bytes]],
+        outer: bool = True,
+    ) -> Iterator[Paper]:
+        self._files += 1
+        if self._files > MAX_FILES:
+            raise _TooMuch(f"{MAX_FILES:,} files")
+        is_zip = outer and name.lower().endswith(".zip")
+        wanted = is_zip or name.lower().endswith(".ipynb")
+        try:
+            if problem:
+                raise UnusableInput(problem)
+            with opener() as file:
+                opening = file.read(_OPENING_BYTES)
+                wanted = wanted or _seems_a_notebook(opening)
+                if not wanted:
+                    raise UnusableInput("not a notebook")
+                data = opening + self._rest(file, size)
+            yield from self._unpack(name, data) if is_zip else [_paper(name, data)]
+        except (UnusableInput, OSError, zlib.error, *ZIP_ERRORS) as error:
+            why = error.strerror if isinstance(error, OSError) else str(error)
+            yield Paper(name, problem=why or "damaged", damaged=wanted)
+
+    def _rest(self, file: IO[bytes], size: int) -> bytes:
+        if size > MAX_FILE_BYTES:
+            raise UnusableInput(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        self._notebooks += 1
+        self._bytes += size
+        if self._notebooks > MAX_NOTEBOOKS or self._bytes > MAX_BYTES:
+            raise _TooMuch(f"{MAX_NOTEBOOKS} notebooks, or {MAX_BYTES // 10**6} MB of them")
+        return file.read(size)
+
+    def _unpack(self, name: str, data: bytes) -> Iterator[Paper]:
+        if data.count(b"PK\x01\x02") > MAX_FILES:  # before zipfile makes an object of each
+            raise _TooMuch(f"{MAX_FILES:,} files")
+        with open_zip(io.BytesIO(data)) as archive:
+            for found in in_zip(archive):
+                if found.index is not None and not found.is_folder:
+                    opener = partial(archive.open, archive.infolist()[found.index])
+                    inner = one_line("/".join((name, *found.parts)))
+                    yield from self.papers(inner, found.size, found.problem, opener, outer=False)
+
+
+def _seems_a_notebook(opening: bytes) -> bool:
+    return bool(_LIKE_A_NOTEBOOK.match(opening)) and (b'"cells"' in opening or b"nbf" in opening)
+
+
+def _paper(name: str, data: bytes) -> Paper:
+    with tempfile.NamedTemporaryFile(suffix=".ipynb", delete=False) as file:
+        file.write(data)
+    try:
+        notebook = read_notebook(Path(file.name))
+    except UnusableInput as error:
+        why = str(error).removeprefix(f"{file.name}: ") if data else "the file is empty"
+        return Paper(name, data, problem=one_line(why), damaged=True)
+    finally:
+        Path(file.name).unlink()
+    try:
+        return Paper(name, data, Submission(recognise(notebook), notebook))
+    except UnusableInput as error:
+        return Paper(name, problem=str(error))

@@ -1,0 +1,195 @@
+"""Time `loopcourse grade` against stock nbgrader on the same notebooks.
+
+python -m benchmarks.classroom [--lessons 1 2] [--students 300] [--sample 10]
+
+Each student's notebook is a different mix of the model-written answers in tests/samples, right and
+wrong. Ours is timed on the whole class, start-up and feedback included. Stock's autograde and
+generate_feedback are timed on a random sample; its start-up is counted once, and the rest is scaled
+to the class. Every score in the sample must agree, or there is no result. Linux only.
+"""
+
+import argparse
+import csv
+import ctypes
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from random import Random
+
+import psutil
+
+from autograder.environment import expose_scripts
+from autograder.material import Lesson, lesson_named, lessons
+
+SHARE_WRONG = 0.3  # of the parts; so most students have a bug somewhere
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+
+
+@dataclass
+class Row:
+    lesson: int
+    students: int
+    sample: int
+    ours: Cost
+    stock: Cost | None  # for the whole class
+    peak_mb: float
+    full_marks: int
+
+    def __str__(self) -> str:
+        words = (
+            f"lesson {self.lesson}, {self.students} students ({self.full_marks} with full marks): "
+            f"{self.ours.wall:.1f} s wall, {self.ours.cpu:.1f} s CPU, {self.peak_mb:.0f} MB"
+        )
+        if not self.stock:
+            return words
+        return (
+            f"{words}\n  stock, from {self.sample}: "
+            f"{self.stock.wall:.0f} s wall, {self.stock.cpu:.0f} s CPU; "
+            f"{self.stock.wall / self.ours.wall:.0f} times by wall, "
+            f"{self.stock.cpu / self.ours.cpu:.0f} times by CPU"
+        )
+
+
+def write_class(folder: Path, lesson: Lesson, students: int) -> list[str]:
+    samples = import_module("tests.answers")
+    random, reference, answers = Random(0), samples.reference(lesson), samples.answers(lesson)
+    names = [f"student{number:04}" for number in range(students)]
+    for name in names:
+        cells = {"written": f"The answer of {name}."}
+        for part in lesson.parts:
+            wrong = [each.code for each in answers if each.part == part and each.bug]
+            right = [each.code for each in answers if each.part == part and not each.bug]
+            is_wrong = wrong and random.random() < SHARE_WRONG
+            code = random.choice(wrong if is_wrong else [reference[part], *right])
+            cells[part] = f"{code}\n\nauthor_of_{part} = {name!r}"  # no two cells are the same
+        samples.write_notebook(folder / name / lesson.stem / f"{lesson.stem}.ipynb", lesson, cells)
+    return names
+
+
+def timed(arguments: list[str], cwd: Path) -> Cost:
+    """Of a Python module and of every process that it starts, also those that outlive it."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    others = set(psutil.Process().children())
+    cpu, wall = _cpu_of_children(), time.perf_counter()
+    done = subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, capture_output=True)
+    wall = time.perf_counter() - wall
+    while orphans := set(psutil.Process().children()) - others:
+        for orphan in orphans:
+            os.waitpid(orphan.pid, 0)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(arguments)} failed:\n{(done.stdout + done.stderr).decode()}")
+    return Cost(wall, _cpu_of_children() - cpu)
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def time_ours(folder: Path) -> tuple[Cost, float]:
+    """The cost, and the most memory that all its processes held together, shared pages once."""
+    finished, peak = threading.Event(), 0
+
+    def watch_memory() -> None:
+        nonlocal peak
+        while not finished.wait(0.5):
+            held = 0
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    held += process.memory_full_info().pss
+            peak = max(peak, held)
+
+    threading.Thread(target=watch_memory).start()
+    try:
+        return timed(["autograder", "grade", "submissions", "--class", "ours"], folder), peak / 1e6
+    finally:
+        finished.set()
+
+
+def time_stock(folder: Path, lesson: Lesson, sample: list[str], students: int) -> Cost:
+    course = folder / "stock"
+    shutil.copytree(lesson.solution_path.parent, course / "source" / lesson.stem)
+    for name in sample:
+        shutil.copytree(folder / "submissions" / name, course / "submitted" / name)
+    timed(["nbgrader", "generate_assignment", lesson.stem], course)
+    steps = [["nbgrader", step, lesson.stem] for step in ("autograde", "generate_feedback")]
+    first = [timed(step, course) for step in steps]
+    start_up = [timed(step, course) for step in steps]  # a second run finds nothing to do
+
+    def for_the_class(whole: float, fixed: float) -> float:
+        return fixed + (whole - fixed) * students / len(sample)
+
+    return Cost(
+        for_the_class(sum(cost.wall for cost in first), sum(cost.wall for cost in start_up)),
+        for_the_class(sum(cost.cpu for cost in first), sum(cost.cpu for cost in start_up)),
+    )
+
+
+def stock_scores(course: Path) -> dict[str, float]:
+    with closing(sqlite3.connect(course / "gradebook.db")) as gradebook:
+        rows = gradebook.execute(
+            """SELECT student_id, total(auto_score) FROM grade
+               JOIN submitted_notebook ON submitted_notebook.id = grade.notebook_id
+               JOIN submitted_assignment
+                 ON submitted_assignment.id = submitted_notebook.assignment_id
+               GROUP BY student_id"""
+        )
+        return dict(rows)
+
+
+def measure(lesson: Lesson, students: int, sample_size: int) -> Row:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        names = write_class(folder / "submissions", lesson, students)
+        ours, peak = time_ours(folder)
+        with open(folder / "ours" / "grades.csv", encoding="utf-8") as file:
+            grades = list(csv.DictReader(file))
+        scores = {row["student"]: float(row["auto_score"]) for row in grades}
+        if not len(scores) == len(list(folder.glob("ours/feedback/*/*/*.html"))) == students:
+            raise RuntimeError("not every student has a score and a feedback page")
+        sample = Random(1).sample(names, min(sample_size, students))
+        stock = time_stock(folder, lesson, sample, students) if sample else None
+        theirs = stock_scores(folder / "stock") if sample else {}
+        if differ := [name for name in sample if theirs.get(name) != scores[name]]:
+            raise RuntimeError(f"stock nbgrader scored these differently: {differ}")
+    full_marks = sum(row["auto_score"] == row["max_auto_score"] for row in grades)
+    return Row(lesson.number, students, len(sample), ours, stock, peak, full_marks)
+
+
+def rows(numbers: list[int] | None = None, students: int = 300, sample: int = 10) -> list[Row]:
+    """One for each lesson, by default every lesson. With a sample of 0, stock is not run."""
+    expose_scripts()
+    chosen = [lesson_named(number) for number in numbers] if numbers else lessons()
+    return [measure(lesson, students, sample) for lesson in chosen]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--lessons", metavar="N", type=int, nargs="+", help="default: all")
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("--sample", type=int, default=10, help="graded by stock; 0 for none")
+    args = parser.parse_args()
+    for number in args.lessons or [lesson.number for lesson in lessons()]:
+        print(*rows([number], args.students, args.sample), flush=True)
+
+
+if __name__ == "__main__":
+    main()
