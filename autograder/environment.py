@@ -9,5 +9,5 @@ def put_first(variable: str, folder: str) -> None:
 
 
 def expose_scripts() -> None:
-    """Put this Python's commands on PATH, as activating it would. nbgrader runs `alembic` by name."""
+    """Put this Python's commands on PATH, as activating it would: nbgrader runs `alembic`."""
     put_first("PATH", sysconfig.get_path("scripts"))

@@ -1,5 +1,6 @@
 """Reading a notebook's cells. nbformat takes longer to import than a whole check takes to run."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,10 +60,11 @@ def read_notebook(path: Path) -> Notebook:
 
 def parse_notebook(text: str, name: str) -> Notebook:
     try:
-        saved = msgspec.json.decode(text, type=_SavedNotebook)
+        # The json module also takes the NaN and half characters that an output may hold.
+        saved = msgspec.convert(json.loads(text), _SavedNotebook)
     except msgspec.ValidationError as error:
         raise UnusableInput(f"{name}: not a Jupyter notebook ({error})") from None
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UnusableInput(f"{name}: damaged, or not a Jupyter notebook ({error})") from None
     return [
         Cell(number, cell.cell_type, _source(cell), str(cell.id), *_grading(cell.metadata))
@@ -71,7 +73,7 @@ def parse_notebook(text: str, name: str) -> Notebook:
 
 
 def _source(cell: _SavedCell) -> str:
-    return "".join(cell.source or "").replace("\r\n", "\n")
+    return "".join(cell.source or "").replace("\r\n", "\n").encode(errors="replace").decode()
 
 
 def _grading(metadata: Any) -> tuple[str, Any]:

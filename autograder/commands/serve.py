@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def course_script() -> Script:
-    """Every lesson's demonstration in one. Later lessons ask more particular things, so go first."""
+    """Every lesson's demonstration in one. Later lessons are more particular, so go first."""
     demos = [import_module(f"autograder.lessons.{each.slug}.demo") for each in reversed(lessons())]
 
     def script(prompt: Prompt) -> Reply | Outage | None:
@@ -30,7 +30,6 @@ def run(args: Namespace) -> int:
     except (OSError, OverflowError) as error:
         raise UnusableInput(f"cannot listen on port {args.port}: {error}") from None
     with server:
-        url = f"http://127.0.0.1:{server.server_port}"
-        print(f"The scripted model is at {url}. Any key will do. Ctrl+C stops it.", flush=True)
+        print(f"The scripted model is at {server.url} for any key. Ctrl+C stops it.", flush=True)
         server.serve_forever()
     return 0

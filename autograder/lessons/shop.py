@@ -18,7 +18,7 @@ PARCELS = {
 
 
 def tool(name: str, description: str, /, **types: str) -> Json:
-    """A tool definition whose arguments are all required: `tool("get_order", "...", id="integer")`."""
+    """A definition whose arguments are all required: `tool("get_order", "...", id="integer")`."""
     properties = {argument: {"type": kind} for argument, kind in types.items()}
     schema = {"type": "object", "properties": properties, "required": list(types)}
     return {"name": name, "description": description, "input_schema": schema}

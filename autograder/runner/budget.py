@@ -1,8 +1,12 @@
 """The time limit on one command to a child."""
 
 import time
+from typing import TYPE_CHECKING
 
 from autograder.record import Place, Stopped
+
+if TYPE_CHECKING:
+    import autograder.runner.stopwatch as stopwatch
 
 TICK = 0.05
 IMPORT_SECONDS = 20.0  # a learner's slow import is not an endless loop
@@ -14,13 +18,13 @@ class Budget:
     def __init__(self, pid: int, seconds: float) -> None:
         self._pid, self._left, self._left_for_imports = pid, seconds, IMPORT_SECONDS
         self._looked = time.monotonic()
-        self._stopwatch: Stopwatch | None = None
+        self._stopwatch: stopwatch.Stopwatch | None = None
         self.place: Place | None = None
         self.importing = False
         self._seconds, self._spent = seconds, 0.0
 
     def renew(self) -> None:
-        """Start again for the next step, unless all steps together have had five times the limit."""
+        """Start again for the next step, until all steps have had five times the limit."""
         self._spent += self._seconds - self._left
         if self._spent < 5 * self._seconds:
             self._left = self._seconds

@@ -150,7 +150,7 @@ def _try(
             trial.finding = next(filter(None, map(crash, records)), None) or _unusable(trouble)
         else:
             trial.finding = check.judge(make(Random(seed)), records)
-            trial.finding = trial.finding or (stopped and stoppage(stopped))
+            trial.finding = trial.finding or (stoppage(stopped) if stopped else None)
     except Exception as error:  # a record is the learner's data, and may have any shape
         trial.finding = _unusable(repr(error))
     return trial

@@ -23,6 +23,7 @@ MAX_SCRATCH_REQUESTS = 200  # by one top-level statement, to a demonstration's m
 SLEEP_ALLOWANCE = 30.0  # scripted seconds for one call of the learner's function,
 SLEEP_A_REQUEST = 2.0  # and this much more for each request that it makes
 HEARTBEAT = 0.2
+_CONNECTING = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
 
 _real_sleep, _real_time, _real_monotonic = time.sleep, time.time, time.monotonic
 
@@ -124,15 +125,9 @@ class Recorder:
         self.pass_time(seconds)
 
     def _refuse_connections(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in {
-            "socket.connect",
-            "socket.getaddrinfo",
-            "socket.gethostbyname",
-            "socket.sendto",
-        }:
-            # Where there is no native socket pair, asyncio makes one by connecting to itself.
-            if "socketpair" not in sys._getframe(1).f_code.co_name:
-                self._halt("other-client")
+        # Where there is no native socket pair, asyncio makes one by connecting to itself.
+        if event in _CONNECTING and "socketpair" not in sys._getframe(1).f_code.co_name:
+            self._halt("other-client")
 
     def _halt(self, why: Literal["runaway", "slept", "spun", "other-client"]) -> NoReturn:
         self._halts += 1

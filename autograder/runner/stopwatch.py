@@ -21,6 +21,8 @@ class Stopwatch:
         wall, cpu = time.monotonic(), self._cpu_time()
         elapsed, used = wall - self._wall, cpu - self._cpu
         self._wall, self._cpu = wall, cpu
+        if sys.platform != "linux":  # waiting cannot be told from queueing, so it counts for less
+            return max(used, elapsed / 4)
         # One look at the child says little about a long gap in which we did not run either.
         return used if self._wants_to_run() else max(used, min(elapsed, 0.1))
 
@@ -32,8 +34,6 @@ class Stopwatch:
         return times.user + times.system
 
     def _wants_to_run(self) -> bool:
-        if sys.platform != "linux":  # elsewhere a waiting process also counts as running
-            return False
         try:
             states = [psutil.Process(thread.id).status() for thread in self._process.threads()]
         except psutil.NoSuchProcess:  # a thread has just ended, so the child is getting on

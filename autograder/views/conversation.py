@@ -37,14 +37,15 @@ def block_view(block: Json, limit: int = MAX_BLOCK_CHARS) -> BlockView:
     return BlockView(kind, text, str(id))
 
 
+def _row(index: int | str, message: object) -> tuple[int | str, str, list[BlockView]]:
+    return index, str(role_of(message)), [block_view(block) for block in blocks_of(message)]
+
+
 def conversation_html(
     messages: Sequence[Any], new: Container[int] = (), *, first: int = 0
 ) -> Markup:
     """Messages numbered from `first`, as dicts or SDK objects. Those in `new` are marked so."""
-    rows = [
-        (index, str(role_of(message)), [block_view(block) for block in blocks_of(message)])
-        for index, message in enumerate(plain(messages), first)
-    ]
+    rows = [_row(index, message) for index, message in enumerate(plain(messages), first)]
     return render("conversation.html", rows=rows, new=new)
 
 
@@ -54,7 +55,9 @@ def show(messages: Any) -> None:
 
     if hasattr(messages, "stop_reason"):
         ending = Markup('<p class="lc-quiet">stop_reason: <code>{}</code></p>')
-        body = conversation_html([messages]) + ending.format(messages.stop_reason)
+        body = render(
+            "conversation.html", rows=[_row("", plain(messages))], new=()
+        ) + ending.format(messages.stop_reason)
     else:
         body = conversation_html(messages)
     display(HTML(styled(body)))

@@ -72,7 +72,8 @@ class Lab:
 
     @property
     def notebook(self):
-        return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Notebook")
+        id = self.page.evaluate("jupyterapp.shell.currentWidget.id")
+        return self.page.locator(f'[id="{id}"] .jp-Notebook')
 
     def command(self, name, **args):
         run = "async ([name, args]) => { await jupyterapp.commands.execute(name, args); }"
@@ -104,13 +105,14 @@ class Lab:
         self.command("notebook:run-all-cells")
 
     def select(self, id):
-        self.page.evaluate(
+        index = self.page.evaluate(
             """async id => { const n = jupyterapp.shell.currentWidget.content;
                 n.activeCellIndex = n.widgets.findIndex(cell => cell.model.id === id);
-                await n.scrollToItem(n.activeCellIndex, 'start'); }""",
+                await n.scrollToItem(n.activeCellIndex, 'start');
+                return n.activeCellIndex; }""",
             id,
         )
-        return self.notebook.locator(".jp-Cell.jp-mod-active")
+        return self.notebook.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
 
     def run(self, id):
         """Run the cell with this id, and give its output."""
@@ -132,6 +134,7 @@ class Lab:
         self.run_all()
         id = self.page.evaluate(
             """() => jupyterapp.shell.currentWidget.content.widgets.find(cell =>
-                JSON.stringify(cell.model.toJSON().outputs ?? '').includes('widget-view')).model.id"""
+                JSON.stringify(cell.model.toJSON().outputs ?? '').includes('widget-view')
+            ).model.id"""
         )
         return self.select(id).locator(".jp-OutputArea .widget-vbox").first

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, quoted
+from autograder.diagnosis.comparison import (
+    brief,
+    compare_conversations,
+    compare_values,
+    plural,
+    quoted,
+)
 from autograder.diagnosis.endings import crash, last_exchange
 from autograder.diagnosis.requests import request_fault
 from autograder.diagnosis.tool_runs import tool_run_fault
@@ -20,6 +26,8 @@ DEFAULT_CAP = 10
 
 def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
     (record,) = records
+    if record.returned and record.returned.kind in ("coroutine", "generator"):
+        return _wrong_text([], record)
     if not record.exchanges:
         words = "Your code returned without sending the model anything through `client`."
         return crash(record) or Finding("ignores-given-client", words)
@@ -45,8 +53,8 @@ def _leftovers(case: Errand, first: Exchange) -> Finding | None:
     if any(ask not in case.task for ask in asked):
         return Finding(
             "state-shared-between-runs",
-            f"The first request of a new task already holds {plural(len(first.messages), 'message')}"
-            ", with an earlier task among them.",
+            "The first request of a new task already holds an earlier task.",
+            compare_conversations(first.messages, [{"role": "user", "content": case.task}]),
             place=first.place,
         )
     return None

@@ -62,6 +62,6 @@ class World:
 
     def read_policy(self) -> str:
         clauses = (
-            f"Clause {at}: goods of class {self._number(at)} may go back." for at in range(60)
+            f"Clause {at}: goods of class {self._number(at)} may go back." for at in range(250)
         )
         return "\n".join(clauses)

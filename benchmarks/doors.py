@@ -1,0 +1,112 @@
+"""Each lesson through each of the learner's doors, on right answers, where every case runs."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from jupyter_client.manager import start_new_kernel
+
+from autograder.files import write_whole
+from autograder.learner.workspace import Workspace
+from autograder.material import Lesson
+from autograder.runner.grading import grade
+from autograder.runner.submission import read_submission
+from autograder.runner.worker import Worker
+from benchmarks.timing import cell, heading, import_time, loopcourse, python, row, seconds
+
+
+def right_notebook(lesson: Lesson, large: bool) -> str:
+    """A large one has 200 scratch cells, with 10 MB of output between them."""
+    samples = import_module("tests.answers")
+    right = {a.part: a.code for a in reversed(samples.answers(lesson)) if not a.bug}
+    data = samples.notebook(lesson, right | {"written": "Because."})
+    output = {"output_type": "stream", "name": "stdout", "text": ["a line of output\n"] * 3000}
+    for number in range(200 if large else 0):
+        source = f"def try_{number}(x):\n    return [x] * {number}\nprint(try_{number}(1))"
+        scratch = {"cell_type": "code", "id": f"s{number}", "metadata": {}, "source": source}
+        data["cells"].append(scratch | {"outputs": [output], "execution_count": number})
+    return json.dumps(data)
+
+
+def warm(path: Path) -> float:
+    def check() -> None:
+        if not grade(read_submission(path), worker).passed:
+            raise RuntimeError(f"{path} should pass")
+
+    with Worker() as worker:
+        check()
+        return seconds(check, 9)
+
+
+def in_a_kernel(path: Path, lesson: Lesson) -> float:
+    """The slowest test cell, run again."""
+    environment = os.environ | {"JPY_SESSION_NAME": str(path)}
+    manager, client = start_new_kernel(cwd=path.parent, env=environment, stderr=subprocess.DEVNULL)
+
+    def time_cell(code: str) -> float:
+        def run() -> None:
+            reply = client.execute_interactive(code, output_hook=lambda message: None)
+            if reply["content"]["status"] != "ok":
+                raise RuntimeError(reply["content"])
+
+        run()
+        return seconds(run)
+
+    try:
+        return max(time_cell(f"import autograder; autograder.check({p!r})") for p in lesson.parts)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def after_a_save(path: Path) -> float:
+    command = [sys.executable, "-m", "autograder", "check", "--watch", "--json", str(path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as watcher:
+        assert watcher.stdout
+        verdict, content = watcher.stdout.readline, path.read_bytes()
+
+        def save() -> None:
+            write_whole(path, content)
+            json.loads(verdict())
+
+        try:
+            verdict()
+            return seconds(save, 7)
+        finally:
+            watcher.terminate()
+
+
+def measure(lesson: Lesson, large: bool, workspace: Workspace) -> None:
+    path, unit = workspace.exercise(lesson), import_time()
+    path.write_text(right_notebook(lesson, large))
+    times = [
+        warm(path),
+        in_a_kernel(path, lesson),
+        after_a_save(path),
+        seconds(lambda: loopcourse("check", path), 5),
+        seconds(lambda: python("-m", "pytest", path, cwd=workspace.root)),
+        seconds(lambda: python("-m", "nbgrader", "validate", path.name, cwd=path.parent), 1),
+    ]
+    row(lesson.number, "large" if large else "small", *(cell(time, unit) for time in times))
+
+
+def report(chosen: list[Lesson]) -> None:
+    doors = (
+        "warm check",
+        "notebook cell",
+        "`--watch`",
+        "cold `check`",
+        "pytest",
+        "nbgrader validate",
+    )
+    heading("Lesson", "Notebook", *doors)
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder))
+        workspace.update()
+        for lesson in chosen:
+            for large in (False, True):
+                measure(lesson, large, workspace)

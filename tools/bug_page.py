@@ -1,0 +1,30 @@
+"""Write docs/bugs.md from the catalogue: python -m tools.bug_page"""
+
+from autograder.diagnosis.catalogue import catalogue
+from autograder.files import write_whole
+from autograder.material import ROOT, lessons
+
+PAGE = ROOT / "docs" / "bugs.md"
+_OPENING = """# The bug catalogue
+
+Every bug that the grader can name. A lesson's bugs also apply in the lessons after it. Each has
+three hints, which a failed check and `loopcourse hint` show. `python -m tools.bug_page` generates
+this page from `autograder/diagnosis/bugs/`.
+"""
+
+
+def page() -> str:
+    titles = {each.number: f"Lesson {each.number}: {each.title}" for each in lessons()}
+    lines = [_OPENING]
+    for number, title in {0: "Any exercise", **titles}.items():
+        lines += [f"## {title}", "", "| Bug | What it is | Taught in |", "|---|---|---|"]
+        for bug in catalogue().values():
+            if bug.lesson == number:
+                summary = bug.summary.replace("|", "\\|")
+                lines.append(f"| `{bug.name}` | {summary} | {bug.section} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    write_whole(PAGE, page())
