@@ -1,0 +1,90 @@
+"""The model that lesson 2 and its exercise talk to. Its next move depends on what it is told."""
+
+import re
+from typing import TYPE_CHECKING
+
+from autograder.lessons.client import lesson_client
+from autograder.lessons.loop.demo import script as lesson_one
+from autograder.model.script import Call, Outage, Prompt, Reply, Result, Script
+
+if TYPE_CHECKING:
+    import anthropic
+
+GIVING_UP = "Sorry, something has gone wrong and I don't know what."
+
+
+def mending(first: Call, meant: Call) -> Script:
+    """A model that makes the call `first`, and gets to `meant` only if an error shows the way."""
+
+    def script(prompt: Prompt) -> Reply:
+        results = [result for past in prompt.rounds for result in past.results]
+        return _next_move(results, meant) if results else Reply(first)
+
+    return script
+
+
+def _next_move(results: list[Result], meant: Call) -> Reply:
+    last = results[-1]
+    call, text = last.call, last.text
+    if not last.is_error:
+        return Reply(f"Here is what I found: {text}")
+    if "try again" in text.lower():
+        return Reply("Sorry for the wait. I'll try again.", call)
+    if call.name != meant.name and meant.name in text:
+        return Reply(f"I meant {meant.name}.", Call(meant.name, **call.input))
+    if call.name == meant.name and repr(call.input) != repr(meant.input):  # 1 == True, in Python
+        named = (re.search(rf"\b{re.escape(key)}\b", text) for key in [*call.input, *meant.input])
+        if any(named):
+            return Reply("I'll correct the arguments.", meant)
+    if missing := re.search(r"no order (-?\d+)", text, re.IGNORECASE):
+        return Reply(f"I can't find order {missing[1]}. Could you check the number?")
+    return Reply(GIVING_UP) if len(results) >= 3 else Reply("That failed. Once more.", call)
+
+
+def _by_description(prompt: Prompt, code: str) -> Script | None:
+    """Call the first tool that speaks of parcels or, failing that, the first tool."""
+    fitting = [tool for tool in prompt.tools if "parcel" in tool.get("description", "")]
+    tool = (fitting or prompt.tools)[0]
+    argument = next(iter(tool.get("input_schema", {}).get("properties", {})), None)
+    if argument is None:
+        return None
+    call = Call(tool["name"], **{argument: code})
+    return mending(call, call)
+
+
+def _part_to_play(prompt: Prompt) -> Script | None:
+    task = prompt.task.strip()
+    if not prompt.tools:
+        return None
+    if asked := re.fullmatch(r"Has parcel (PX-\d+) left the depot\?", task):
+        return _by_description(prompt, asked[1])
+    if asked := re.fullmatch(r"What was in my order, (#?)(\d{1,9})\?", task):
+        meant = Call("get_order", id=int(asked[2]))
+        return mending(Call("get_order", id=f"#{asked[2]}") if asked[1] else meant, meant)
+    if asked := re.fullmatch(r"Is the ([\w ]+) in stock\?", task):
+        call = Call("count_stock", item=asked[1])
+        return mending(call, call)
+    if asked := re.fullmatch(r"Work out (.+) for me\.", task):
+        call = Call("calculate", expression=asked[1])
+        return mending(call, call)
+    return None
+
+
+def script(prompt: Prompt) -> Reply | Outage | None:
+    """Answers this lesson's own questions."""
+    part = _part_to_play(prompt)
+    return part(prompt) if part else None
+
+
+def shop_script(prompt: Prompt) -> Reply | Outage | None:
+    """The same, and lesson 1's questions too, now with an ear for errors."""
+    if reply := script(prompt):
+        return reply
+    results = [result for past in prompt.rounds for result in past.results]
+    if results and results[-1].is_error:
+        return _next_move(results, results[-1].call)
+    return lesson_one(prompt)
+
+
+def shop_client() -> "anthropic.Anthropic":
+    return lesson_client(shop_script)

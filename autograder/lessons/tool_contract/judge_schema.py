@@ -1,0 +1,134 @@
+"""Judging `tool_schema`: a schema is tried on inputs, and how it is written does not matter."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+import jsonschema_rs
+
+from autograder.diagnosis.comparison import brief, compare_values, quoted
+from autograder.diagnosis.endings import crash
+from autograder.lessons.tool_contract.scenarios_schema import Function
+from autograder.messages import Json
+from autograder.model.failures import Rejection
+from autograder.model.rules.tools import check_tools
+from autograder.record import Record
+from autograder.result import Comparison, Finding, Row
+
+BUG = "schema-mismatch"
+MAX_REFERENCES = 12  # each can double the work of trying a schema, which happens outside the child
+_FITTING: dict[type, list[Any]] = {
+    str: ["kettle", "", "8213"],
+    int: [3, 0, -8213],
+    float: [2.5, 3, -0.5],
+    bool: [True, False],
+}
+_UNFITTING: dict[type, list[Any]] = {
+    str: [3, True, ["kettle"], {}],
+    int: ["3", 2.5, True, [3]],
+    float: ["2.5", True, [2.5]],
+    bool: ["true", 1, 0],
+}
+
+
+class _Trial(NamedTuple):
+    input: Any
+    fits: bool
+    about: str
+
+
+def judge_schemas(functions: list[Function], records: list[Record]) -> Finding | None:
+    for fn, record in zip(functions, records, strict=True):
+        heading = f"{fn.__name__}{inspect.signature(fn)}".replace("typing.", "")
+        given = f"Given `{heading}`,"
+        if crashed := crash(record, f"{given} your code"):
+            # A failed look-up is a hint that the code has no schema for.
+            if record.raised and not record.raised.is_a("NameError"):
+                crashed.bug = BUG
+            return crashed
+        if finding := _definition_fault(fn, record) or _schema_fault(fn, record.value):
+            finding.message = f"{given} {finding.message}"
+            return finding
+    return None
+
+
+def _definition_fault(fn: Function, record: Record) -> Finding | None:
+    tool = record.value
+    if not isinstance(tool, dict):
+        shown = brief(record.returned.shown) if record.returned else "nothing"
+        return Finding(BUG, f"your code returned {shown}. A tool definition is a dict.")
+    for key in ("name", "description", "input_schema"):
+        if tool.get(key) is None:
+            words = f"your definition has no `{key}`. It has {brief(list(tool), 100)}."
+            return Finding(BUG, words)
+    try:
+        check_tools([tool])
+    except Rejection as refusal:
+        words = f"the API would refuse your definition: {brief(json.dumps(tool), 400)}"
+        return Finding(BUG, words, api_error=f"400: {brief(refusal, 300)}")
+    if tool["name"] != fn.__name__:
+        return Finding(BUG, f"your definition is named {quoted(tool['name'])}.")
+    summary = str(fn.__doc__).splitlines()[0]
+    if summary.rstrip(".") not in " ".join(str(tool["description"]).split()):
+        comparison = compare_values(str(tool["description"]), summary, "your description")
+        return Finding(BUG, "your description is not the docstring.", comparison)
+    return None
+
+
+def _schema_fault(fn: Function, tool: Json) -> Finding | None:
+    schema = tool["input_schema"]
+    text = json.dumps(schema)
+    if text.count('"$ref"') + text.count('"$dynamicRef"') > MAX_REFERENCES:
+        return Finding(BUG, f"your schema has over {MAX_REFERENCES} references, too many to try.")
+    try:
+        validator = jsonschema_rs.Draft202012Validator(schema, offline=True)
+    except ValueError as error:
+        return Finding(BUG, f"your schema cannot be used: {brief(error, 200)}")
+    for trial in _trials(fn):
+        if validator.is_valid(trial.input) == trial.fits:
+            continue
+        did, due = ("refuses", "accepted") if trial.fits else ("accepts", "refused")
+        why = f" ({brief(next(validator.iter_errors(trial.input)).message)})" if trial.fits else ""
+        lines = [f"{key}: {json.dumps(part)}" for key, part in schema.get("properties", {}).items()]
+        lines.append(f"required: {json.dumps(schema.get('required', []))}")
+        rows = [Row(brief(line, 160), "") for line in lines[:12]]
+        rows[0].right = json.dumps(trial.input)
+        comparison = Comparison("your schema", f"must be {due}", rows)
+        return Finding(BUG, f"your schema {did} {trial.about}{why}.", comparison)
+    return None
+
+
+def _trials(fn: Function) -> Iterator[_Trial]:
+    """A right input, and then each way to change one argument of it."""
+    parameters = inspect.signature(fn).parameters
+    whole = {name: _fitting(each.annotation)[0] for name, each in parameters.items()}
+    yield _Trial(whole, True, "an input in which every argument fits its hint")
+    for name, parameter in parameters.items():
+        optional = parameter.default is not parameter.empty
+        about = f"an input without `{name}`, which has {'a' if optional else 'no'} default"
+        yield _Trial({key: whole[key] for key in whole if key != name}, optional, about)
+        hint = parameter.annotation
+        for fits, values in ((True, _fitting(hint)), (False, _unfitting(hint))):
+            for value in values:
+                yield _Trial(whole | {name: value}, fits, f"{value!r} for `{name}`")
+
+
+def _fitting(hint: Any) -> list[Any]:
+    if get_origin(hint) is Literal:
+        return list(get_args(hint))
+    if get_origin(hint) is list:
+        items = _fitting(get_args(hint)[0])
+        return [items[:1], items * 2, []]
+    return _FITTING[hint]
+
+
+def _unfitting(hint: Any) -> list[Any]:
+    if get_origin(hint) is Literal:
+        first = get_args(hint)[0]
+        return [first * 9, [first], *([] if isinstance(first, str) else [str(first)])]
+    if get_origin(hint) is list:
+        (inner,) = get_args(hint)
+        good = _fitting(inner)[0]
+        return [*([good, bad] for bad in _unfitting(inner)), good, "kettle"]
+    return _UNFITTING[hint]
