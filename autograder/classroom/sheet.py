@@ -50,9 +50,7 @@ def read_sheet(path: Path, find_header: Callable[[list[Row]], int | None], expec
     text = read_text(path)
     for delimiter in ",;\t":
         try:
-            reader = csv.reader(
-                io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t"
-            )
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter)
             rows = [row for row in reader if any(map(str.strip, row))]
         except csv.Error as error:
             raise UnusableInput(f"{path}: not a CSV file ({error})") from None

@@ -16,7 +16,7 @@ _CANVAS = re.compile(
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_(?:\d+_)?(?P<file>.+)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 # Formgrader puts ids into pages, scripts, addresses and file patterns without escaping them.
-_UNSAFE_IN_AN_ID = re.compile(r"""[<>"&`\\/:|*?\[\]{}%#]|^[-=+@. ]|[. ]$""")
+_UNSAFE_IN_AN_ID = re.compile(r"""[<>"&`\\/:|*?\[\]{}%#]|^[-=+@. ]""")
 _MAX_ID_BYTES = 100
 
 
@@ -41,7 +41,7 @@ def safe_name(name: str) -> str:
     """The name itself where it can do no harm, or else a likeness that no other name shares."""
     if name and not _UNSAFE_IN_AN_ID.search(name) and len(name.encode()) <= _MAX_ID_BYTES:
         return name
-    likeness = _UNSAFE_IN_AN_ID.sub("_", name[: _MAX_ID_BYTES // 5])
+    likeness = _UNSAFE_IN_AN_ID.sub("_", name[: _MAX_ID_BYTES // 5]) or "_"
     return f"{likeness}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
+from autograder.classroom.exercise_file import automatic_points
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.standings import Standing, figure, points, standings
 from autograder.classroom.tables import as_text, to_csv
@@ -28,7 +29,7 @@ def write_summaries(folder: ClassFolder) -> list[Standing]:
     sections = [_Section(each, [r for r in rows if r.lesson == each.number]) for each in lessons()]
     body = render(
         "report.html",
-        sections=[section for section in sections if section.rows],
+        sections=sections,
         ungraded=[row for row in rows if not row.is_graded],
         students=len({row.student for row in rows}),
         known=catalogue(),
@@ -59,7 +60,7 @@ class _Section:
 
     def __post_init__(self) -> None:
         self.graded = [row for row in self.rows if row.is_graded]
-        self.out_of = int(points(self.rows[0].checks) or 0)
+        self.out_of = int(sum(automatic_points(self.lesson).values()))
         scores = [int(row.auto_score or 0) for row in self.graded]
         self.median = median(scores) if scores else None
         counts = Counter(scores)

@@ -4,6 +4,7 @@ Importing this module never fails. The Linux-only libraries are imported where t
 """
 
 import ctypes
+import multiprocessing.context
 import os
 import signal
 import socket
@@ -21,6 +22,8 @@ _ADDRESS_SPACE = 4 * 2**30  # threads reserve far more addresses than they use
 _PR_SET_PDEATHSIG = 1
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_READ_SEARCH = 1 << 2
+_Header = ctypes.c_uint32 * 2
+_Capabilities = ctypes.c_uint32 * 6
 
 
 def why_not() -> str | None:
@@ -51,7 +54,6 @@ class Confinement:
     def __init__(self) -> None:
         if sys.platform != "linux":
             raise OSError(why_not())
-        import multiprocessing.context
         import resource
 
         import landlockpy
@@ -67,8 +69,6 @@ class Confinement:
             resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
             resource.RLIMIT_CORE: 0,
         }
-        # multiprocessing's ThreadPool takes a lock in shared memory, which a child cannot have.
-        multiprocessing.context.BaseContext.Lock = lambda _: threading.Lock()  # type: ignore[method-assign,assignment,return-value]
 
     def enter(self, folder: Path) -> None:
         """Confine this process, for good, to `folder`. It must have no other thread yet."""
@@ -76,6 +76,7 @@ class Confinement:
         self._drop_capabilities()
         self._libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         os.umask(0o077)
+        _spare_right_code()
         self._files.enforce(folder)
         self._calls.enforce()
 
@@ -106,5 +107,16 @@ class Confinement:
             raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
 
 
-_Header = ctypes.c_uint32 * 2
-_Capabilities = ctypes.c_uint32 * 6
+def _spare_right_code() -> None:
+    """Stand in for refused calls that the standard library makes on the way to something else."""
+
+    def leave_as_it_is(
+        path: int | str, *_: object, dir_fd: int | None = None, **__: object
+    ) -> None:
+        os.stat(path, dir_fd=dir_fd)  # a missing file is still an error
+
+    # Landlock cannot keep these inside a folder, and shutil.copy needs them to succeed.
+    vars(os).update(dict.fromkeys(("chmod", "fchmod", "chown", "fchown", "utime"), leave_as_it_is))
+    vars(os).update(listxattr=lambda *_, **__: [])
+    # ThreadPool takes a lock in shared memory. With no other process, a thread's lock will do.
+    multiprocessing.context.BaseContext.Lock = lambda _: threading.Lock()  # type: ignore

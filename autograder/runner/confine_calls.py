@@ -28,12 +28,7 @@ _ALLOWED = """
     getpid gettid getppid getuid geteuid getgid getegid getgroups getpgrp getcpu
     sched_yield sched_getaffinity wait4 exit exit_group
 """
-# Landlock cannot keep these inside a folder. They succeed and do nothing, so shutil.copy works.
-_IGNORED = """
-    chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat
-    listxattr llistxattr flistxattr
-"""
-_REFUSED = "socket connect bind execve execveat fork vfork"
+_REFUSED = "socket connect bind execve execveat fork vfork"  # for a plainer error than ENOSYS
 
 _CLONE_THREAD = 0x10000
 _SOCKET_TYPE = 0xF
@@ -52,7 +47,6 @@ class CallFilter:
         rules = [
             *((pyseccomp.ALLOW, name, ()) for name in _ALLOWED.split()),
             *((pyseccomp.ALLOW, name, tests) for name, *tests in _conditional(landlock_abi)),
-            *((pyseccomp.ERRNO(0), name, ()) for name in _IGNORED.split()),
             *((pyseccomp.ERRNO(errno.EPERM), name, ()) for name in _REFUSED.split()),
         ]
         for action, name, tests in rules:

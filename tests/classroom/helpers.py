@@ -1,0 +1,74 @@
+import csv
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+from autograder.cli import main
+from autograder.material import lessons
+from tests.answers import notebook, reference
+
+LESSON = lessons()[0]
+STEM = LESSON.stem
+NAME = f"{STEM}.ipynb"
+RIGHT = reference(LESSON) | {"written": "The model keeps nothing between requests."}
+_APPEND = '        messages.append({"role": "assistant", "content": reply.content})\n'
+WRONG = RIGHT | {"run_agent": RIGHT["run_agent"].replace(_APPEND, "")}
+FULL, PARTIAL = "10", "4"
+
+
+def saved(cells=RIGHT, change=None):
+    """A notebook file's bytes. `change` may edit its list of cells."""
+    data = notebook(LESSON, cells)
+    if change:
+        change(data["cells"])
+    return json.dumps(data, indent=1).encode()
+
+
+def cell(source, kind="code"):
+    return {"cell_type": kind, "metadata": {}, "source": source, "outputs": []}
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def write_zip(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def run(*arguments):
+    return main(list(map(str, arguments)))
+
+
+def grade(source, folder, *options):
+    """Grade in this process, and give the rows of grades.csv."""
+    assert run("grade", source, "--class", folder, "--jobs", 1, *options) in (0, 1)
+    return grades(folder)
+
+
+def grades(folder, name="grades.csv", key="student"):
+    with open(folder / name, encoding="utf-8", newline="") as file:
+        return {row[key]: row for row in csv.DictReader(file)}
+
+
+def mark(folder, student, score, comment=None):
+    """Mark a written answer, with the changes that Formgrader makes."""
+    whose = """notebook_id IN (SELECT submission_id FROM loopcourse_outcome WHERE student_id = ?)
+               AND cell_id IN (SELECT id FROM base_cell WHERE name = 'written')"""
+    with closing(sqlite3.connect(folder / "gradebook.db")) as gradebook, gradebook:
+        change = f"UPDATE grade SET manual_score = ?, needs_manual_grade = 0 WHERE {whose}"
+        assert gradebook.execute(change, [score, student]).rowcount == 1
+        gradebook.execute(
+            f"UPDATE comment SET manual_comment = ? WHERE {whose}", [comment, student]
+        )
