@@ -10,6 +10,7 @@ from autograder.messages import Json, role_of
 from autograder.result import Comparison, Row
 
 _CONTEXT_ROWS = 3
+_MATCHED_ROWS = 200
 
 
 def brief(text: object, width: int = 60) -> str:
@@ -104,12 +105,25 @@ def compare_conversations(
     mine, theirs = _lines(sent), _lines(needed)
     keys = [line.key for line in mine], [line.key for line in theirs]
     rows = []
-    for change, a, a_end, b, b_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for change, a, a_end, b, b_end in _changes(*keys):
         for one, other in zip_longest(mine[a:a_end], theirs[b:b_end]):
             mark = "differs" if one and other else "extra" if one else "missing"
             texts = one.text if one else "", other.text if other else ""
             rows.append(Row(*texts, "" if change == "equal" else mark))
     return Comparison(left, right, _without_long_agreement(rows))
+
+
+def _changes(
+    mine: Sequence[object], theirs: Sequence[object]
+) -> list[tuple[str, int, int, int, int]]:
+    """Matching is quadratic, so it looks only at the rows from the first difference on."""
+    pairs = enumerate(zip_longest(mine, theirs))
+    same = next((at for at, (one, other) in pairs if one != other), len(mine))
+    rest = mine[same : same + _MATCHED_ROWS], theirs[same : same + _MATCHED_ROWS]
+    return [("equal", 0, same, 0, same)] + [
+        (change, same + a, same + a_end, same + b, same + b_end)
+        for change, a, a_end, b, b_end in SequenceMatcher(None, *rest, autojunk=False).get_opcodes()
+    ]
 
 
 def _without_long_agreement(rows: list[Row]) -> list[Row]:

@@ -1,25 +1,42 @@
 """Faults that a list of messages shows by itself: how its calls and results pair up."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from autograder.diagnosis.comparison import brief, is_result_text, plural, quoted, show_call
-from autograder.messages import Json, Turn, of_type, results_in, role_of, text_of, turns_of
+from autograder.messages import (
+    Json,
+    Turn,
+    calls_in,
+    of_type,
+    results_in,
+    role_of,
+    text_of,
+    turns_of,
+)
 from autograder.result import Finding
 
 
-def conversation_faults(messages: Sequence[Any], *, sent: bool = False) -> Iterator[Finding]:
+def conversation_faults(
+    messages: Sequence[Any], *, sent: bool = False, may_split: bool = False
+) -> Iterator[Finding]:
     """Each fault in order. Calls at the very end are a fault only in a list that was `sent`.
 
-    Ids are paired within a round, never across the list: some providers reuse them.
+    Ids are paired within a round, never across the list: some providers reuse them. With
+    `may_split`, each result may have a message of its own, as OpenAI's format requires.
     """
     turns = turns_of(messages)
+    duplicated: list[Json] = []
     for at, turn in enumerate(turns):
         fault = None
         if _holds_misplaced_result(turn, messages):
             fault = _wrong_role(turn)
         elif turn.role == "assistant" and _calls(turn):
-            fault = _round_fault(turns[at : at + 3], messages, sent)
+            if _calls(turn) != duplicated:  # a later copy's missing results are only a symptom
+                fault = _round_fault(turns[at : at + 3], messages, sent, may_split)
+                is_copied = fault and fault.bug == "assistant-turn-duplicated"
+                duplicated = _calls(turn) if is_copied else []
         elif (results := _results(turn)) and not (at and _calls(turns[at - 1])):
             fault = _at(
                 turn.last,
@@ -62,29 +79,41 @@ def _wrong_role(turn: Turn) -> Finding:
     return _at(turn.last, "result-in-wrong-role", words)
 
 
-def _round_fault(turns: list[Turn], messages: Sequence[Any], sent: bool) -> Finding | None:
+def _round_fault(
+    turns: list[Turn], messages: Sequence[Any], sent: bool, may_split: bool
+) -> Finding | None:
     """What is wrong with the answer to the calls in `turns[0]`."""
     asking, calls = turns[0], _calls(turns[0])
     asked = _ids(calls, "id")
     answer = turns[1] if len(turns) > 1 else None
     answered = _ids(_results(answer), "tool_use_id") if answer else []
-    said_again = len(turns) > 2 and _ids(_calls(turns[2]), "id") == asked
+    said_again = len(turns) > 2 and _calls(turns[2]) == calls
     if len(set(asked)) < len(asked) or (said_again and len(answered) < len(asked)):
         index = turns[2].first if said_again else asking.last
         words = f"repeats a reply that is already there, so {brief(asked[0])} is asked for twice."
         return _at(index, "assistant-turn-duplicated", words)
-    if answer is None:
-        return _unanswered(asking, calls[0]) if sent else None
-    if _holds_misplaced_result(answer, messages):
+    if answer and _holds_misplaced_result(answer, messages):
         return None  # reported when that turn is read
+    if fault := _passed_over(asking, set(answered), messages):
+        return fault
+    if answer is None:
+        return _unanswered(asking.last, calls[0]) if sent else None
     if not answered:
         return _no_results(asking, answer, calls[0], messages)
-    return _pairing_fault(answer, calls, answered) or _packing_fault(answer, messages)
+    return _pairing_fault(answer, calls, answered) or _packing_fault(answer, messages, may_split)
 
 
-def _unanswered(asking: Turn, call: Json) -> Finding:
+def _passed_over(asking: Turn, answered: set[str], messages: Sequence[Any]) -> Finding | None:
+    """A message with calls that the model's next reply follows, with no results between."""
+    for at in range(asking.first, asking.last):
+        if (calls := calls_in(messages[at])) and answered.isdisjoint(_ids(calls, "id")):
+            return _unanswered(at, calls[0])
+    return None
+
+
+def _unanswered(index: int, call: Json) -> Finding:
     shown = show_call(call.get("name"), call.get("input"))
-    return _at(asking.last, "forgot-tool-result", f"asks for {shown}, and no result follows it.")
+    return _at(index, "forgot-tool-result", f"asks for {shown}, and no result follows it.")
 
 
 def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any]) -> Finding:
@@ -96,7 +125,7 @@ def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any])
     words_instead = text_of(answer.blocks).strip()
     repeats_the_task = words_instead == text_of(turns_of(messages[:1])[0].blocks).strip()
     if content in (None, "", []) or repeats_the_task:
-        return _unanswered(asking, call)
+        return _unanswered(asking.last, call)
     words = (
         f"answers {brief(call.get('id'))} with {quoted(words_instead or content, 40)} and no "
         "tool_result block, so nothing ties the answer to the call."
@@ -105,7 +134,7 @@ def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any])
 
 
 def _pairing_fault(answer: Turn, calls: list[Json], answered: list[str]) -> Finding | None:
-    asked = _ids(calls, "id")
+    asked, counts = dict.fromkeys(_ids(calls, "id")), Counter(answered)
     if stray := [id for id in answered if id not in asked]:
         label = "no tool_use_id" if stray[0] == "None" else f"the id {quoted(stray[0])}"
         words = (
@@ -114,12 +143,12 @@ def _pairing_fault(answer: Turn, calls: list[Json], answered: list[str]) -> Find
         )
         return _at(answer.last, "wrong-tool-use-id", words)
     if len(set(answered)) < len(answered):
-        twice = next(id for id in answered if answered.count(id) > 1)
+        twice = next(id for id in answered if counts[id] > 1)
         if set(answered) == set(asked):
             return _at(answer.last, "result-sent-twice", f"answers {brief(twice)} a second time.")
-        words = f"labels {answered.count(twice)} results {brief(twice)}. Each call has its own id."
+        words = f"labels {counts[twice]} results {brief(twice)}. Each call has its own id."
         return _at(answer.last, "wrong-tool-use-id", words)
-    if left := [call for call in calls if str(call.get("id")) not in answered]:
+    if left := [call for call in calls if str(call.get("id")) not in counts]:
         words = (
             f"answers {len(answered)} of the reply's {plural(len(asked), 'call')}. "
             f"{show_call(left[0].get('name'), left[0].get('input'))} has no result."
@@ -128,11 +157,11 @@ def _pairing_fault(answer: Turn, calls: list[Json], answered: list[str]) -> Find
     return None
 
 
-def _packing_fault(answer: Turn, messages: Sequence[Any]) -> Finding | None:
+def _packing_fault(answer: Turn, messages: Sequence[Any], may_split: bool) -> Finding | None:
     """Every call has its result; are the results sent in the right form?"""
     results = _results(answer)
     holders = [at for at in range(answer.first, answer.last + 1) if results_in(messages[at])]
-    if len(holders) > 1:
+    if len(holders) > 1 and not may_split:
         words = (
             f"starts a second message of results for one reply ({len(holders)} in all). The API "
             "allows that, but it teaches the model to stop making calls in parallel."

@@ -1,5 +1,6 @@
 """Faults that show when each request is read beside the replies that came before it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from autograder.messages import (
 from autograder.record import Exchange
 from autograder.result import Finding
 
+REFUSALS = (400, 404, 413)  # the statuses that blame the request
+
 
 def request_fault(exchanges: Sequence[Exchange], *, whole_history: bool = True) -> Finding | None:
     """The first fault in one run's requests, with its evidence.
@@ -37,13 +40,18 @@ def request_fault(exchanges: Sequence[Exchange], *, whole_history: bool = True) 
 
 
 def fault_in_request(
-    number: int, exchange: Exchange, previous: Exchange | None, *, whole_history: bool = True
+    number: int,
+    exchange: Exchange,
+    previous: Exchange | None,
+    *,
+    whole_history: bool = True,
+    may_split: bool = False,
 ) -> Finding | None:
     """What is wrong with one request, given the last exchange that succeeded before it."""
     fault = None
     if previous and previous.response.get("stop_reason") == "tool_use":
         fault = _follow_up_fault(f"Request {number}", exchange, previous, whole_history)
-    fault = fault or _pairing_fault(number, exchange) or _rejection(number, exchange)
+    fault = fault or _pairing_fault(number, exchange, may_split) or _rejection(number, exchange)
     if fault is None:
         return None
     needed = _needed(previous, exchange) if previous else None
@@ -73,14 +81,14 @@ def _opening(exchange: Exchange) -> str:
     return text_of(blocks_of(exchange.messages[0])) if exchange.messages else ""
 
 
-def _pairing_fault(number: int, exchange: Exchange) -> Finding | None:
-    for fault in conversation_faults(exchange.messages, sent=True):
+def _pairing_fault(number: int, exchange: Exchange, may_split: bool) -> Finding | None:
+    for fault in conversation_faults(exchange.messages, sent=True, may_split=may_split):
         return replace(fault, message=f"In request {number}, m{fault.message[1:]}")
     return None
 
 
 def _rejection(number: int, exchange: Exchange) -> Finding | None:
-    if exchange.status not in (400, 404, 413):
+    if exchange.status not in REFUSALS:
         return None
     return Finding("malformed-request", f"The API refused request {number}.")
 
@@ -93,11 +101,12 @@ def _follow_up_fault(
     calls = calls_in(reply)
     if not calls:
         return None
-    ids = [call.get("id") for call in calls]
+    ids = _call_ids([reply])
+    asked = set(ids)
     holders = [
         at
         for at, message in enumerate(messages)
-        if role_of(message) == "assistant" and any(c.get("id") in ids for c in calls_in(message))
+        if role_of(message) == "assistant" and asked.intersection(_call_ids([message]))
     ]
     if not holders:
         if exchange.ok and not whole_history and messages != previous.messages:
@@ -113,7 +122,8 @@ def _follow_up_fault(
 
 def _reply_missing(request: str, messages: list[Any], previous: Exchange) -> Finding:
     call = calls_in(previous.response)[0]
-    added = [message for message in messages if message not in previous.messages]
+    known = set(map(repr, previous.messages))
+    added = [message for message in messages if repr(message) not in known]
     if not added or all(role_of(m) == "user" and not blocks_of(m) for m in added):
         return Finding(
             "history-not-kept",
@@ -139,11 +149,11 @@ def _reply_missing(request: str, messages: list[Any], previous: Exchange) -> Fin
 
 
 def _reply_misplaced(
-    request: str, messages: list[Any], holders: list[int], ids: list[Any]
+    request: str, messages: list[Any], holders: list[int], ids: list[str]
 ) -> Finding | None:
-    kept = [call.get("id") for at in holders for call in calls_in(messages[at])]
-    if twice := [id for id in ids if kept.count(id) > 1]:
-        words = f"holds the model's last reply {kept.count(twice[0])} times. It was said once."
+    kept = Counter(_call_ids([messages[at] for at in holders]))
+    if twice := [id for id in ids if kept[id] > 1]:
+        words = f"holds the model's last reply {kept[twice[0]]} times. It was said once."
         return Finding("assistant-turn-duplicated", f"{request} {words}")
     if _answers(messages[: holders[0]], ids) and not _answers(messages[holders[0] :], ids):
         words = f"sends the result of {ids[0]} before the reply that asked for it."
@@ -160,19 +170,20 @@ def _reply_misplaced(
     return None
 
 
-def _answers(messages: list[Any], ids: list[Any]) -> bool:
-    return any(result.get("tool_use_id") in ids for m in messages for result in results_in(m))
+def _answers(messages: list[Any], ids: list[str]) -> bool:
+    answered = {str(result.get("tool_use_id")) for m in messages for result in results_in(m)}
+    return not answered.isdisjoint(ids)
 
 
-def _call_ids(messages: list[Any]) -> list[Any]:
-    return [call.get("id") for message in messages for call in calls_in(message)]
+def _call_ids(messages: list[Any]) -> list[str]:
+    return [str(call.get("id")) for message in messages for call in calls_in(message)]
 
 
 def _history_lost(request: str, messages: list[Any], before: list[Any]) -> Finding | None:
     if messages[: len(before)] == before:
         return None
     had, has = _call_ids(before), _call_ids(messages)
-    if lost := [id for id in had if id not in has]:
+    if lost := list(Counter(had) - Counter(has)):
         words = f"has lost the round of {lost[0]}, so the model no longer knows what that found."
     elif has[: len(had)] != had:
         words = "has the rounds in another order than they happened."
@@ -187,9 +198,9 @@ def _history_lost(request: str, messages: list[Any], before: list[Any]) -> Findi
 
 
 def _stale_results(
-    request: str, tail: list[Any], before: list[Any], ids: list[Any]
+    request: str, tail: list[Any], before: list[Any], ids: list[str]
 ) -> Finding | None:
-    old = [id for id in _call_ids(before) if id not in ids]
+    old = list(set(_call_ids(before)) - set(ids))
     if _answers(tail, old) and _answers(tail, ids):
         words = "answers the latest call, and then also a call from an earlier round once more."
         return Finding("result-sent-twice", f"{request} {words}")
