@@ -1,0 +1,100 @@
+"""From a file to JSON values: one document, or one value a line."""
+
+import codecs
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from autograder.errors import UnusableInput
+
+MAX_BYTES = 200_000_000
+_EVENT_START = re.compile(r'\{\s*"(?:event|time)"\s*:')
+
+Numbered = list[tuple[str, Any]]  # each value with where it stands, such as "line 3"
+
+
+def read_text(path: Path) -> str:
+    data = b""
+    if not (too_big := path.stat().st_size > MAX_BYTES):
+        with path.open("rb") as file:
+            while len(data) <= MAX_BYTES and (more := file.read(max(len(data), 1 << 20))):
+                data += more  # a pipe has no size to ask for
+    if too_big or len(data) > MAX_BYTES:
+        raise UnusableInput(f"it is over the limit of {MAX_BYTES // 10**6} MB; split it by run")
+    try:  # an incremental decoder leaves out a last character that a crash cut in two
+        return codecs.getincrementaldecoder(json.detect_encoding(data))().decode(data)
+    except UnicodeError:
+        raise UnusableInput("it is not UTF-8 text; unpack it, or save it as UTF-8") from None
+
+
+def values_in(text: str, notes: list[str]) -> Numbered:
+    """The items of a JSON list, the lines of a JSONL file, or else the one value."""
+    if not text.strip():
+        raise UnusableInput("it is empty")
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        lines = [(at, line.strip()) for at, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+        lines = [(at, line) for at, line in lines if line]
+        first = lines[0][1]
+        if len(lines) > 1 and (_parsed(first) is not None or _EVENT_START.match(first)):
+            return _lines(lines, notes)
+        if _is_cut(text):
+            raise UnusableInput("its JSON is cut off before the first value is whole") from None
+        where = f"line {error.lineno}, column {error.colno}"
+        raise UnusableInput(f"it is neither JSON nor JSONL ({error.msg}: {where})") from None
+    except ValueError:
+        raise UnusableInput("it holds a number that is too long to read") from None
+    return numbered(value) if isinstance(value, list) else [("line 1", value)]
+
+
+def numbered(items: list[Any]) -> Numbered:
+    return [(f"item {at}", item) for at, item in enumerate(items)]
+
+
+def _lines(lines: list[tuple[int, str]], notes: list[str]) -> Numbered:
+    values: Numbered = []
+    for at, (number, line) in enumerate(lines, 1):
+        if (value := _parsed(line)) is not None:
+            values.append((f"line {number}", value))
+            continue
+        if resumed := _request_glued_to(line):
+            values.append((f"line {number}", resumed))
+        if resumed or (at < len(lines) and _is_cut(line) and _is_request(_parsed(lines[at][1]))):
+            notes.append(f"Line {number} was cut off, and a resumed run follows it.")
+        elif at == len(lines) and values and _is_cut(line.rstrip("\0")):
+            notes.append(f"The last line ({number}) was cut off. The trace is read up to there.")
+        else:
+            raise UnusableInput(f"line {number} is not valid JSON; JSONL has one object a line")
+    return values
+
+
+def _parsed(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except ValueError:
+        return None
+
+
+def _is_cut(text: str) -> bool:
+    """Whether this is the start of a JSON object or list, and no more."""
+    # Python writes NaN and lone surrogates, which msgspec would call malformed, as it does "1.".
+    strict = re.sub(r"\\u[dD]|-?Infinity|NaN", "0", text).rstrip("+-.eE").encode(errors="replace")
+    try:
+        msgspec.json.decode(strict, type=msgspec.Raw)
+    except msgspec.DecodeError as error:
+        return "truncated" in str(error) and text.lstrip().startswith(("{", "["))
+    return False
+
+
+def _is_request(value: object) -> bool:
+    return isinstance(value, dict) and value.get("event") == "request"
+
+
+def _request_glued_to(line: str) -> Any:
+    """A resumed run's first event, written straight after the half line that a crash left."""
+    starts = [match.start() for match in _EVENT_START.finditer(line, 1)]
+    return next(filter(_is_request, (_parsed(line[start:]) for start in starts[:20])), None)

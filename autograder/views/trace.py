@@ -1,0 +1,96 @@
+"""A trace, turn by turn: what the terminal, the page and the widget all show of it."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.diagnosis.comparison import plural
+from autograder.messages import blocks_of, of_type, results_in, role_of
+from autograder.traces.trace import Step, Trace, same_message
+from autograder.views.conversation import BlockView, block_view
+
+
+@dataclass(slots=True)
+class Entry:
+    label: str
+    blocks: list[BlockView]
+
+
+@dataclass(slots=True)
+class TurnView:
+    step: Step
+    before: Step | None
+    turn: int  # a request that got no reply has the number of the turn it would have been
+    conversation: str  # a heading, on the first turn of each of several conversations
+
+    @property
+    def title(self) -> str:
+        return f"Turn {self.turn}" if self.step.reply else f"Turn {self.turn}, no reply"
+
+    @property
+    def facts(self) -> str:
+        step, before = self.step, self.before
+        facts = [f"context of {plural(step.context.length, 'message')}"]
+        if before and step.recorded and step.kept < before.context.length:
+            facts.append(f"history rewritten from message {step.kept}")
+        if step.tokens:
+            facts.append("{:,} tokens in, {:,} out".format(*step.tokens))
+        if reason := (step.reply or {}).get("stop_reason"):
+            facts.append(f"stop_reason {reason}")
+        return "; ".join(facts)
+
+    def context(self, whole: bool = False) -> Iterator[Entry]:
+        """The whole context, or only what the turn before has not shown already."""
+        step, before = self.step, None if whole else self.before
+        if step.system and not (before and before.system == step.system):
+            yield Entry("system", [BlockView("text", step.system)])
+        messages = step.context.messages() if whole else step.context.added
+        first = step.context.length - len(messages)
+        grows = before is not None and step.kept >= before.context.length
+        returned = set(_views(before.results)) if before and grows else set()
+        for index, message in enumerate(messages, first):
+            if before and (index < step.kept or (grows and same_message(message, before.reply))):
+                continue
+            blocks = _views(blocks_of(message))
+            if not (results_in(message) and returned.issuperset(blocks)):
+                yield Entry(f"{index} {role_of(message) or '(no role)'}", blocks)
+
+    def outcome(self) -> Iterator[Entry]:
+        step = self.step
+        if step.reply:
+            yield Entry("reply", _views(blocks_of(step.reply)))
+        if step.error:
+            words = f"{step.status}: {step.error}" if step.status else step.error
+            yield Entry("failed", [BlockView("error", words)])
+        if step.results:
+            yield Entry("tools", _views(of_type(step.results, "tool_result")))
+        if step.ending:
+            yield Entry("end", [BlockView("text", step.ending)])
+
+
+def _views(blocks: list[Any]) -> list[BlockView]:
+    return [block_view(block, sys.maxsize // 100) for block in blocks]
+
+
+def turn_views(trace: Trace) -> Iterator[TurnView]:
+    turn = 1
+    for number, conversation in enumerate(trace.conversations, 1):
+        heading = f"Conversation {number}" if len(trace.conversations) > 1 else ""
+        before = None
+        for step in conversation.steps:
+            yield TurnView(step, before, turn, "" if before else heading)
+            turn += step.reply is not None
+            before = step
+
+
+def summary(trace: Trace) -> str:
+    facts = [plural(trace.turns, "turn"), plural(trace.tool_calls, "tool call")]
+    if len(trace.conversations) > 1:
+        facts.insert(0, plural(len(trace.conversations), "conversation"))
+    if counted := [tokens for step in trace.steps if (tokens := step.tokens)]:
+        facts.append("{:,} tokens in, {:,} out".format(*map(sum, zip(*counted, strict=True))))
+    return f"{', '.join(facts)} (read as {trace.format})"
+
+
+NO_FAULT = "No rule found a fault. That does not make the answer right."
