@@ -1,0 +1,71 @@
+"""Exercise 7's parts and points."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from autograder.lessons.frameworks import judge_agents, judge_search
+from autograder.lessons.frameworks import scenarios as s
+from autograder.lessons.frameworks.judge_predictions import judge_predictions
+from autograder.lessons.frameworks.packages import langchain, made_up_framework, search_package
+from autograder.lessons.loop import scenarios as errands
+from autograder.lessons.loop.scenarios import Errand
+from autograder.lessons.spec import Check, Exercise, Part
+from autograder.record import Record
+from autograder.result import Finding
+
+if TYPE_CHECKING:
+    from autograder.lessons.stage import Stage
+
+FIND_LOOP = Part(
+    "find_loop",
+    [
+        Check(name, 1, [case], search_package, judge, basic=True)
+        for name, case, judge in [
+            ("finds every file that matches", made_up_framework, judge_search.judge_files),
+            ("puts the broadest matches first", made_up_framework, judge_search.judge_order),
+            ("finds the loop in a real package", langchain, judge_search.judge_shortlist),
+        ]
+    ],
+)
+PREDICTIONS = Part(
+    "predictions",
+    [
+        Check(name, 1, [case], s.ask_for_predictions, judge_predictions)
+        for name, case in [
+            ("a tool that raises, and an unknown tool", s.tool_errors),
+            ("no end, and parallel calls", s.many_calls),
+            ("a reply that was cut off", s.cut_off_reply),
+        ]
+    ],
+)
+
+
+def _agent(
+    name: str,
+    run: Callable[["Stage", Errand], None],
+    judge: Callable[[Errand, list[Record]], Finding | None],
+) -> Part:
+    answers = [s.needs_another_tool, errands.talks_around_calls]
+    endless = [errands.endless_with_a_cap_of_three, errands.endless_with_a_cap_of_one]
+    just_in_time = [errands.answers_on_the_last_turn, errands.answers_on_its_only_turn]
+    return Part(
+        name,
+        [
+            Check("goes round until the answer", 2, answers, run, judge, basic=True),
+            Check("raises after exactly max_turns", 1, endless, run, judge),
+            Check("returns an answer given on the last turn", 1, just_in_time, run, judge),
+        ],
+    )
+
+
+EXERCISE = Exercise(
+    [
+        FIND_LOOP,
+        PREDICTIONS,
+        _agent("with_tool_runner", s.run_with_anthropic, judge_agents.judge_tool_runner),
+        _agent("with_langgraph", s.run_with_anthropic, judge_agents.judge_langgraph),
+        _agent("with_openai_agents", s.run_with_openai, judge_agents.judge_openai_agents),
+    ],
+    preload=["autograder.lessons.frameworks.preload"],
+    seconds=3.0,
+)

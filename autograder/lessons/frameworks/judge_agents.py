@@ -1,0 +1,82 @@
+"""Judging an agent built on a framework: by lesson 1's rules, with the framework's own ways."""
+
+from dataclasses import replace as replace_case
+
+from msgspec.structs import replace
+
+from autograder.diagnosis.comparison import brief, plural
+from autograder.lessons.loop.judge import DEFAULT_CAP, judge_errand
+from autograder.lessons.loop.scenarios import Errand
+from autograder.messages import Json, calls_in
+from autograder.record import Record
+from autograder.result import Finding
+
+_LIMIT_ERRORS = ("GraphRecursionError", "ModelCallLimitExceededError", "MaxTurnsExceeded")
+
+
+def judge_tool_runner(case: Errand, records: list[Record]) -> Finding | None:
+    return _judge(case, records, "anthropic.lib.tools.", "the tool runner")
+
+
+def judge_openai_agents(case: Errand, records: list[Record]) -> Finding | None:
+    (record,) = records
+    if not record.exchanges and record.raised and record.raised.is_a("OpenAIError"):
+        words = (
+            "No chat completions request came through `client`. Your code raised "
+            f"{brief(record.raised, 200)}"
+        )
+        return Finding("ignores-given-client", words, place=record.raised.place)
+    return _judge(case, records, "agents.", "the OpenAI Agents SDK")
+
+
+def judge_langgraph(case: Errand, records: list[Record]) -> Finding | None:
+    finding, (record,) = _judge(case, records, "langgraph.", "a graph"), records
+    if not (finding and record.raised and "GraphRecursionError" in record.seen.get("errors", [])):
+        return finding
+    if finding.bug not in ("cap-counts-wrong-thing", "single-round-only", "code-raised"):
+        return finding
+    cap, made = case.max_turns or DEFAULT_CAP, len(record.replies)
+    if made > cap:
+        did = f"made {plural(made, 'model call')} before it stopped. It may make {cap}"
+    elif made and not calls_in(record.replies[-1]):
+        did = f"had the answer in reply {made}, and ran out of steps before it could return it"
+    else:
+        did = f"ran out of steps after {plural(made, 'model call')}. It may make {cap}"
+    words = f"With max_turns={cap}, your graph {did}."
+    return Finding("graph-steps-mistaken-for-turns", words, place=record.raised.place)
+
+
+def _judge(case: Errand, records: list[Record], module: str, framework: str) -> Finding | None:
+    (record,) = records
+    callers = record.seen.get("callers", [])
+    if record.replies and not record.stopped and not any(c.startswith(module) for c in callers):
+        words = f"Your code called the model itself. In this part, {framework} has to."
+        return Finding("framework-not-used", words, place=record.exchanges[0].place)
+    finding = judge_errand(_as_offered(case, record), [_with_runtime_error(record)])
+    if finding and finding.bug == "cap-looks-like-success":
+        return replace(finding, bug="limit-reached-silently")
+    return finding
+
+
+def _as_offered(case: Errand, record: Record) -> Errand:
+    """Frameworks word a schema in their own way. Any that has the same arguments will do."""
+    offered = record.exchanges[0].request.get("tools") or [] if record.exchanges else []
+    tools = [
+        next((sent for sent in offered if _outline(sent) == _outline(tool)), tool)
+        for tool in case.tools
+    ]
+    return replace_case(case, tools=tools)
+
+
+def _outline(tool: Json) -> tuple[object, ...]:
+    arguments = (tool.get("input_schema") or {}).get("properties") or {}
+    types = {name: schema.get("type") for name, schema in arguments.items()}
+    return tool.get("name"), str(tool.get("description")).strip(), types
+
+
+def _with_runtime_error(record: Record) -> Record:
+    """A framework's own error for its limit is as good as lesson 1's."""
+    raised = record.raised
+    if raised and any(map(raised.is_a, _LIMIT_ERRORS)):
+        return replace(record, raised=replace(raised, types=[*raised.types, "RuntimeError"]))
+    return record

@@ -1,0 +1,91 @@
+"""Running exercise 7's agents on lesson 1's errands, and asking for its predictions."""
+
+import asyncio
+import copy
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from itertools import product
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
+
+from autograder.lessons.frameworks.failures import TITLES, stage_failure
+from autograder.lessons.frameworks.tools import documented
+from autograder.lessons.loop.scenarios import Errand, errand
+from autograder.model.api import ScriptedModel
+from autograder.model.script import Call, Outage, Prompt, Reply, Transcript
+
+if TYPE_CHECKING:
+    from autograder.lessons.stage import Stage
+
+
+def needs_another_tool(rng: Random) -> Errand:
+    order = rng.randrange(1000, 9000)
+
+    def play(prompt: Prompt) -> Transcript:
+        heard = yield Reply(Call("read_policy"), Call("get_order", id=order))
+        yield Reply("I found: " + "; ".join(result.text[:60] for result in heard.results))
+
+    return errand(rng, f"Can order {order} go back?", play, "read_policy")
+
+
+def _run(stage: "Stage", case: Errand, connect: Callable[[ScriptedModel], object]) -> None:
+    """Observes `callers`, the modules on the stack when the model was asked, and `errors`, the
+    exception that came out and the one that it was raised in answer to."""
+    callers: set[str] = set()
+    errors: list[str] = []
+
+    def script(prompt: Prompt) -> Reply | Outage | None:
+        frames = traceback.walk_stack(sys._getframe())
+        callers.update(frame.f_globals.get("__name__", "") for frame, _ in frames)
+        return case.script(prompt)
+
+    client = connect(stage.model(script, max_requests=20))
+    functions = stage.functions(documented(case.tools, case.functions))
+    limit = {} if case.max_turns is None else {"max_turns": case.max_turns}
+
+    def action() -> Any:
+        try:
+            result = stage.fn(client, case.task, copy.deepcopy(case.tools), functions, **limit)
+            return asyncio.run(result) if inspect.iscoroutine(result) else result
+        except Exception as error:
+            errors.extend(type(each).__name__ for each in (error, error.__context__) if each)
+            raise
+
+    stage.record(action)
+    stage.observe(callers=sorted(callers), errors=errors)
+
+
+def run_with_anthropic(stage: "Stage", case: Errand) -> None:
+    _run(stage, case, ScriptedModel.client)
+
+
+def run_with_openai(stage: "Stage", case: Errand) -> None:
+    from autograder.model.openai_chat import openai_client
+
+    _run(stage, case, openai_client)
+
+
+Pairs = list[tuple[str, str]]  # (framework, failure)
+
+
+def tool_errors(rng: Random) -> Pairs:
+    return list(product(TITLES, ["tool_raises", "unknown_tool"]))
+
+
+def many_calls(rng: Random) -> Pairs:
+    return list(product(TITLES, ["no_end", "parallel_calls"]))
+
+
+def cut_off_reply(rng: Random) -> Pairs:
+    return list(product(TITLES, ["cut_off"]))
+
+
+def ask_for_predictions(stage: "Stage", pairs: Pairs) -> None:
+    for pair in pairs:
+        run = stage_failure(*pair)
+        stage.call(*pair)
+        stage.observe(run=asdict(run))

@@ -1,0 +1,89 @@
+"""What lesson 7's prose says about the installed frameworks is what its cells show."""
+
+import ast
+import asyncio
+import contextlib
+import inspect
+import io
+import re
+
+import pytest
+
+from autograder.lessons.frameworks.demo import PATIENCE, TASKS, script
+from autograder.lessons.frameworks.failures import TITLES, stage_failure
+from autograder.lessons.frameworks.names import source_of
+from autograder.material import lesson_named
+from autograder.messages import results_in
+from autograder.model.script import Prompt
+from autograder.notebook import read_notebook
+from tests.answers import reference
+
+ANSWER = "Order 8213 is at the Leeds depot, due on Thursday."
+
+
+@pytest.fixture(scope="module")
+def lesson():
+    """The lesson's names and all that it prints, after its cells have run."""
+    names, printed = {"__name__": __name__}, io.StringIO()
+    for cell in read_notebook(lesson_named(7).lesson_path):
+        if cell.kind == "code":
+            code = compile(cell.source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            with contextlib.redirect_stdout(printed):
+                if inspect.iscoroutine(result := eval(code, names)):
+                    asyncio.run(result)
+    return names, printed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        r"1 message, thread: .*'create'.*\n(1 message, thread: .*'continue'.*\n){2}stop",
+        r"stop +\d{3} files, most often in lib/tools/_beta_runner.py",
+        r"limit +\d files, most often in lib/tools/_beta_runner.py",
+        r"(?s)while not self._should_stop.*_handle_request.*_count \+= 1.*_append_tool_results",
+        r"limit .*'pregel/main.py'.*\nstop \[\('prebuilt/tool_node.py'",
+        r"3 \['model', 'tools', 'model'\] GraphRecursionError",
+        r"5 \[('model', 'tools', ){2}'model'\] GraphRecursionError",
+        r"20 \[('model', 'tools', ){2}'model'\] finished",
+        r"'model', 'tools', '__end__'\] limit: 9999\n" + ANSWER,
+        r"MaxTurnsExceeded\('Max turns \(10\)",
+        r"died of KeyError: 8231",
+    ],
+)
+def test_the_lesson_prints(lesson, shown):
+    assert re.search(shown, re.sub(r"<IPython.*>\n", "", lesson[1]))
+
+
+def test_the_tool_runner_reaches_its_limit_in_silence(lesson):
+    names, _ = lesson
+    runner = names["runner"](names["ShopModel"]().client(), names["QUESTION"], max_iterations=2)
+    assert runner.until_done().stop_reason == "tool_use"
+
+
+def test_a_handoff_is_a_tool(lesson):
+    assert lesson[0]["model"].sent[0]["tools"][-1]["name"] == "transfer_to_refunds"
+
+
+def test_what_the_prose_says_of_the_widget():
+    def where(failure, holds):
+        return [name for name in TITLES if holds(stage_failure(name, failure))]
+
+    assert where("tool_raises", lambda run: run.returned) == ["tool_runner", "openai_agents"]
+    told_why = where("tool_raises", lambda run: "KeyError" in str(results_in(run.history[-1])))
+    assert told_why == ["tool_runner"]
+    assert PATIENCE == 15 and len(where("no_end", lambda run: run.tool_runs == PATIENCE)) == 3
+    assert len(where("parallel_calls", lambda run: run.overlapped)) == 3
+
+
+def test_the_script_knows_only_its_own_tasks():
+    def reply_to(task):
+        return script(Prompt({"messages": [{"role": "user", "content": task}]}))
+
+    assert all(reply_to(task).calls for task in TASKS.values())
+    assert reply_to("Where is order 8213?") is None
+
+
+def test_the_reference_finds_the_loop_that_the_exercise_points_to(lesson):
+    names = dict(lesson[0])
+    exec(reference(lesson_named(7))["find_loop"], names)
+    assert str(names["find_loop"](source_of("agents"))[0]) == "run.py"
