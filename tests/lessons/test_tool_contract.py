@@ -22,6 +22,7 @@ from autograder.views.widgets.tool_contract import MEANT, play
         (Call("get_ordr", id=8213), "Unknown tool.", GIVING_UP),
         (Call("get_order", id=8231), "There is no order 8231.", "check the number?"),
         (Call("get_order", id=8231), "8231", GIVING_UP),
+        (Call("get_order", id="#8213"), "There is no order #8213.", "check the number?"),
     ],
 )
 def test_the_next_move_follows_from_the_error(first, error, ending):

@@ -1,4 +1,4 @@
-"""The model that lesson 2 and its exercise talk to. Its next move depends on what it is told."""
+"""The model that lesson 2 talks to. Its next move depends on what it is told."""
 
 import re
 from typing import TYPE_CHECKING
@@ -27,7 +27,8 @@ def _next_move(results: list[Result], meant: Call) -> Reply:
     last = results[-1]
     call, text = last.call, last.text
     if not last.is_error:
-        return Reply(f"Here is what I found: {text}")
+        item = re.search(r'"item": "([^"]+)"', text)
+        return Reply(f"You ordered a {item[1]}." if item else f"Here is what I found. {text}")
     if "try again" in text.lower():
         return Reply("Sorry for the wait. I'll try again.", call)
     if call.name != meant.name and meant.name in text:
@@ -36,7 +37,7 @@ def _next_move(results: list[Result], meant: Call) -> Reply:
         named = (re.search(rf"\b{re.escape(key)}\b", text) for key in [*call.input, *meant.input])
         if any(named):
             return Reply("I'll correct the arguments.", meant)
-    if missing := re.search(r"no order (-?\d+)", text, re.IGNORECASE):
+    if missing := re.search(r"no order ([#-]?\d+)", text, re.IGNORECASE):
         return Reply(f"I can't find order {missing[1]}. Could you check the number?")
     return Reply(GIVING_UP) if len(results) >= 3 else Reply("That failed. Once more.", call)
 
@@ -63,9 +64,6 @@ def _part_to_play(prompt: Prompt) -> Script | None:
         return mending(Call("get_order", id=f"#{asked[2]}") if asked[1] else meant, meant)
     if asked := re.fullmatch(r"Is the ([\w ]+) in stock\?", task):
         call = Call("count_stock", item=asked[1])
-        return mending(call, call)
-    if asked := re.fullmatch(r"Work out (.+) for me\.", task):
-        call = Call("calculate", expression=asked[1])
         return mending(call, call)
     return None
 

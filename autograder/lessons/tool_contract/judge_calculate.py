@@ -7,7 +7,7 @@ import ast
 import re
 from typing import Any
 
-from autograder.diagnosis.comparison import brief, compare_values
+from autograder.diagnosis.comparison import brief, compare_values, quoted
 from autograder.diagnosis.endings import crash
 from autograder.record import Record
 from autograder.result import Finding
@@ -82,7 +82,7 @@ def _was_worked_out(expression: str, record: Record, why: str) -> bool:
 def _outcome(record: Record) -> str:
     if record.returned:
         return f"got {brief(record.returned.shown)}"
-    return f"which raised {brief(record.raised, 120)}"
+    return f"which raised {quoted(record.raised, 120)}"
 
 
 def _objection(expression: str) -> str | None:

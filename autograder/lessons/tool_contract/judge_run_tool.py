@@ -87,6 +87,8 @@ class _Answer:
             what = self.breach[1]
         elif isinstance(outcome, BaseException):
             what = f"whose function raises {brief(repr(outcome))}"
+        elif isinstance(outcome, str) and len(outcome) > 100:
+            what = f"whose function returns {plural(len(outcome), 'character')}"
         else:
             what = f"whose function returns {brief(repr(outcome))}"
         return f"Given `{show_call(self.probe.name, self.probe.input, 110)}`, {what},"
@@ -140,7 +142,7 @@ def _crash_fault(answer: _Answer) -> Finding | None:
         bug = "result-not-json" if runs and not isinstance(runs[0].output, str) else None
     if bug is None:
         return crash(answer.record, f"{answer.given} your code")
-    return answer.fault(bug, f"your code raised {brief(raised, 140)}. That ends the whole run.")
+    return answer.fault(bug, f"your code ended the whole run with {brief(raised, 140)}")
 
 
 def _run_fault(answer: _Answer) -> Finding | None:
@@ -216,7 +218,7 @@ def _cut_fault(answer: _Answer, uncut: str) -> Finding | None:
     else:
         return None
     shown = text if len(text) <= 120 else f"{text[:50]} ... {text[-60:]}"
-    expected = f"{uncut[:20]}..., with `{MARKER}`, in at most {limit:,} characters"
+    expected = f'at most {limit:,} characters\nthat start {quoted(uncut, 24)}\nand say "{MARKER}"'
     comparison = compare_values(repr(shown), expected, "your content")
     words = f"with {_setting(answer)} your content {words}."
     return answer.fault("unbounded-tool-output", words, comparison)

@@ -126,7 +126,7 @@ def _fitting(hint: Any) -> list[Any]:
 def _unfitting(hint: Any) -> list[Any]:
     if get_origin(hint) is Literal:
         first = get_args(hint)[0]
-        return [first * 9, [first], *([] if isinstance(first, str) else [str(first)])]
+        return ["other", 99, [first], str(first).upper()]
     if get_origin(hint) is list:
         (inner,) = get_args(hint)
         good = _fitting(inner)[0]

@@ -57,7 +57,7 @@ def edit_a_call(run_tool: Callable[..., Json], tools: list[Json], functions: Jso
     def draw() -> Markup:
         try:
             first = Call(name.value.strip() or "(none)", **json.loads(arguments.value))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             return _problem('Arguments are always a JSON object, such as {"id": 8213}.')
         try:
             messages = play(first, answer, tools)
