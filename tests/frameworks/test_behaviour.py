@@ -11,7 +11,7 @@ import pytest
 
 from autograder.lessons.frameworks.demo import PATIENCE, TASKS, script
 from autograder.lessons.frameworks.failures import TITLES, stage_failure
-from autograder.lessons.frameworks.names import source_of
+from autograder.lessons.frameworks.source import source_of
 from autograder.material import lesson_named
 from autograder.messages import results_in
 from autograder.model.script import Prompt
@@ -46,8 +46,9 @@ def lesson():
         r"5 \[('model', 'tools', ){2}'model'\] GraphRecursionError",
         r"20 \[('model', 'tools', ){2}'model'\] finished",
         r"'model', 'tools', '__end__'\] limit: 9999\n" + ANSWER,
-        r"MaxTurnsExceeded\('Max turns \(10\)",
+        r"MaxTurnsExceeded\('Max turns \(2\)",
         r"died of KeyError: 8231",
+        r"you see a reply: tool_use\n +get_order runs",
     ],
 )
 def test_the_lesson_prints(lesson, shown):

@@ -15,7 +15,8 @@ from importlib.metadata import requires, version
 
 import pytest
 
-from autograder.lessons.frameworks.names import FRAMEWORKS, PARTS, SEARCHES, source_of
+from autograder.lessons.frameworks.names import FRAMEWORKS, PARTS, SEARCHES
+from autograder.lessons.frameworks.source import source_of
 
 EVERY = [
     pytest.param(each, id=each.package, marks=[] if each.installed else [pytest.mark.download])

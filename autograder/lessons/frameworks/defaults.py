@@ -30,7 +30,8 @@ def _tool_runner(model: ScriptedModel, task: str, functions: list[Function]) -> 
 
 
 def _chat(model: ScriptedModel) -> ChatAnthropic:
-    return ChatAnthropic(model_name=MODEL, max_tokens_to_sample=1024, client=model.client())
+    # Its types know only the aliases of these documented arguments.
+    return ChatAnthropic(model=MODEL, max_tokens=1024, client=model.client())  # type: ignore[call-arg]
 
 
 def _last_words(graph: Any, task: str) -> str:

@@ -1,6 +1,5 @@
 """The four searches and the table of names, from names.toml."""
 
-import importlib.util
 import tomllib
 from pathlib import Path
 from typing import Literal
@@ -42,11 +41,3 @@ class Framework(Struct, forbid_unknown_fields=True):
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 SEARCHES: dict[str, str] = _DATA["searches"]
 FRAMEWORKS = convert(_DATA["frameworks"], list[Framework])
-
-
-def source_of(package: str) -> Path:
-    """The folder of an installed package, found without importing it."""
-    spec = importlib.util.find_spec(package)
-    if not (spec and spec.submodule_search_locations):
-        raise ModuleNotFoundError(f"No package named {package!r} is installed")
-    return Path(next(iter(spec.submodule_search_locations)))

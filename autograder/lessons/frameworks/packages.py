@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from autograder.lessons.frameworks.names import source_of
+from autograder.lessons.frameworks.source import source_of
 
 if TYPE_CHECKING:
     from autograder.lessons.stage import Stage

@@ -29,7 +29,8 @@ def _card(framework: str, failure: str) -> dict[str, Any]:
         counts += ", at the same time" if run.overlapped else ", one after the other"
     results = results_in(run.history[-1]) if run.history else []
     told = [text_of(result.get("content")) for result in results]
-    return {"title": TITLES[framework], "counts": counts, "told": told, "run": run}
+    coped = bool(run.raised) == (failure == "no_end")  # there, stopping the run is coping
+    return {"title": TITLES[framework], "counts": counts, "told": told, "run": run, "coped": coped}
 
 
 def failure_bench() -> Any:
