@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -124,6 +124,9 @@ def _cores() -> int:
 
 def _start_grader(confined: bool) -> None:
     global _worker
+    if sys.platform == "linux":
+        with suppress(OSError):  # so that each thing a child says does not cut its turn short
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     _worker = Worker(confined)
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
     threading.Thread(target=_leave_with_parent, daemon=True).start()

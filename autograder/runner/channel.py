@@ -1,8 +1,6 @@
 """Talking to one child, under limits on its time and on how much it may say."""
 
 import contextlib
-import queue
-import threading
 from collections import deque
 from collections.abc import Iterator
 
@@ -10,6 +8,7 @@ import msgspec
 
 from autograder.record import Stopped
 from autograder.runner.budget import TICK, Budget
+from autograder.runner.inbox import Inbox, ThreadedInbox
 from autograder.runner.protocol import Alive, Command, Done, Entering, Event, Loaded
 from autograder.runner.worker import Child
 
@@ -21,15 +20,16 @@ _decode = msgspec.json.Decoder(Event).decode
 class Channel:
     def __init__(self, child: Child) -> None:
         self._child = child
-        self._arrivals: queue.SimpleQueue[list[bytes] | Stopped] = queue.SimpleQueue()
-        self._lines: deque[bytes] = deque()
+        self._inbox = ThreadedInbox(child.events) if child.process else Inbox(child.events)
+        self._lines: deque[bytearray] = deque()
+        self._total, self._pending = 0, bytearray()
         self.open = True
-        threading.Thread(target=self._read, daemon=True).start()
 
     def close(self) -> None:
         if self.open:
             self.open = False
             self._child.kill()
+            self._inbox.close()
 
     def send(self, command: Command) -> None:
         with contextlib.suppress(OSError):  # a dead child is noticed by the reader
@@ -53,15 +53,18 @@ class Channel:
 
     def _next(self, budget: Budget) -> Event:
         while not self._lines:
-            try:
-                arrival = self._arrivals.get(timeout=TICK)
-            except queue.Empty:
-                arrival = []
-            if isinstance(arrival, Stopped):
-                return self._lose(Stopped(arrival.why, budget.place))
+            chunk = self._inbox.read(TICK)
+            if chunk == b"":
+                return self._lose(Stopped("died", budget.place))
+            self._total += len(chunk or b"")
+            if self._total > MAX_BYTES:
+                return self._lose(Stopped("flooded", budget.place))
             if stopped := budget.overrun():
                 return self._lose(stopped)
-            self._lines.extend(arrival)
+            self._pending += chunk or b""
+            if chunk and b"\n" in chunk:
+                *lines, self._pending = self._pending.split(b"\n")
+                self._lines.extend(lines)
         try:
             event: Event = _decode(self._lines.popleft())
         except (msgspec.DecodeError, ValueError, RecursionError):
@@ -71,16 +74,3 @@ class Channel:
     def _lose(self, stopped: Stopped) -> Stopped:
         self.close()
         return stopped
-
-    def _read(self) -> None:
-        """In a thread, because only there can a pipe be waited on with a timeout everywhere."""
-        total, pending = 0, bytearray()
-        with contextlib.suppress(OSError), self._child.events as events:
-            while total <= MAX_BYTES and (chunk := events.read1(1 << 18)):
-                total += len(chunk)
-                pending += chunk
-                if b"\n" in chunk:
-                    *lines, rest = bytes(pending).split(b"\n")
-                    pending = bytearray(rest)
-                    self._arrivals.put(lines)
-        self._arrivals.put(Stopped("flooded" if total > MAX_BYTES else "died"))

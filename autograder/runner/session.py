@@ -1,5 +1,6 @@
 """One submission in a child: load it, try cases on it, and carry on when the child is lost."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,7 @@ LOAD_SECONDS = 2.0  # for one top-level statement
 _HANGS_BEFORE_DEFINITIONS_ONLY = 3
 _HANGS_BEFORE_GIVING_UP = 8
 _MAX_FAILURES_KEPT = 1000
+_OUR_IMPORTS = re.compile(r"^from (autograder\.[\w.]+) import", re.MULTILINE)
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Session:
     def __init__(self, submission: Submission, exercise: Exercise, worker: Worker) -> None:
         self._lesson, self._exercise, self._worker = submission.lesson, exercise, worker
         self._program = submission.program()
+        given_imports = _OUR_IMPORTS.findall("\n".join(self._program.given))
+        self._modules = [*exercise.modules, *given_imports]
         self._channel: Channel | None = None
         self._skip: list[Position] = []
         self._stand_ins: list[str] = []
@@ -80,7 +84,7 @@ class Session:
 
     def _connected(self) -> Channel:
         if not (self._channel and self._channel.open):
-            self._channel = Channel(self._worker.child(self._exercise.modules))
+            self._channel = Channel(self._worker.child(self._modules))
             self._channel.send(self._program)
         return self._channel
 

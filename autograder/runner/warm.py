@@ -17,34 +17,15 @@ def main(mode: str) -> NoReturn:
     gc.disable()  # importing makes no garbage, and looking for it takes a fifth of the time
     # jsonschema would spend over a second building a grammar for a format that no tool uses.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    _rehearse(streaming=mode == "confined")
+    import_module("autograder.runner.child")
+    from autograder.runner.rehearsal import rehearse, rehearse_for_a_class
+
+    rehearse()
+    if mode == "confined":
+        rehearse_for_a_class()
     if mode == "once":
         _serve_once()
     _serve_forks(confined=mode == "confined")
-
-
-def _rehearse(streaming: bool) -> None:
-    """Make a few calls, since the SDK builds much of itself on first use."""
-    import_module("autograder.runner.child")
-    from autograder.model.api import scripted_client
-    from autograder.model.models import MODEL
-    from autograder.model.script import Call, Reply, Think
-
-    reply = Reply(Think(), Think(redacted=True), "Hello.", Call("greet"))
-    client = scripted_client(lambda prompt: reply)
-    request: dict = {  # type: ignore[type-arg]
-        "model": MODEL,
-        "max_tokens": 100,
-        "tools": [{"name": "greet", "input_schema": {"type": "object"}}],
-        "messages": [{"role": "user", "content": "Hello."}],
-    }
-    for block in client.messages.create(**request).content:
-        block.to_dict()
-    if streaming:
-        for messages in (client.messages, client.beta.messages):
-            messages.create(**request)
-            with messages.stream(**request) as stream:
-                stream.get_final_message()
 
 
 def _prepare(message: bytes) -> str:

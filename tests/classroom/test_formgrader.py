@@ -37,7 +37,7 @@ def test_a_mark_survives_regrading_and_reaches_the_export(warm, tmp_path):
         expect(page.get_by_text("forgot-tool-use").first).to_be_visible()
         expect(page.get_by_text("<script>ran = true</script>")).to_be_visible()
         assert page.evaluate("window.ran") is None
-        page.wait_for_function("window.grades?.loaded && window.comments?.loaded")
+        page.wait_for_function("window.formgrader?.grades?.loaded && formgrader.comments.loaded")
         for field, text in (("input#written", "1.5"), ("#written-comment", "Nearly.")):
             with page.expect_response(lambda response: response.request.method == "PUT"):
                 page.locator(field).fill(text)
