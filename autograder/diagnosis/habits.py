@@ -7,7 +7,7 @@ from autograder.record import Record
 
 
 def risky_habits(record: Record) -> Iterator[str]:
-    messages = record.exchanges[-1].messages if record.exchanges else []
+    messages = next((each.messages for each in reversed(record.exchanges) if each.ok), [])
     if any(isinstance(message, dict) and "stop_reason" in message for message in messages):
         yield (
             "You append the whole response object, with its id and usage. The API documents only "
