@@ -4,9 +4,11 @@ import json
 import re
 from typing import Any
 
+from autograder.diagnosis.comparison import quoted
 from autograder.errors import UnusableInput
-from autograder.messages import Json, blocks_of, calls_in, content_blocks, role_of
+from autograder.messages import Json, blocks_of, calls_in, content_blocks, results_in, role_of
 
+_ROLES = (None, "user", "assistant", "system", "developer", "tool", "function", "tool_result")
 _PRINTED_OBJECT = re.compile(r"\[?\w*Block(\[\w+\])?\(\w+=")
 
 
@@ -38,6 +40,8 @@ def why_unreadable(message: Json) -> str:
         vendor = "the Vercel AI SDK's"
     elif role_of(message) in ("human", "ai"):
         vendor = "LangChain's"
+    elif role_of(message) not in _ROLES and not results_in(message):
+        return f'has the role {quoted(role_of(message), 20)}, not "user", "assistant" or "tool"'
     else:
         return ""
     return f"is in {vendor} format; only Anthropic and OpenAI chat messages are read"

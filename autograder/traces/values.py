@@ -44,8 +44,9 @@ def values_in(text: str, notes: list[str]) -> Numbered:
             return _lines(lines, notes)
         if _is_cut(text):
             raise UnusableInput("its JSON is cut off before the first value is whole") from None
-        where = f"line {error.lineno}, column {error.colno}"
-        raise UnusableInput(f"it is neither JSON nor JSONL ({error.msg}: {where})") from None
+        found = text[error.pos : error.pos + 1]
+        where = f"{found!r} at line {error.lineno}, column {error.colno}"
+        raise UnusableInput(f"it is neither JSON nor JSONL (unexpected {where})") from None
     except ValueError:
         raise UnusableInput("it holds a number that is too long to read") from None
     return numbered(value) if isinstance(value, list) else [("line 1", value)]

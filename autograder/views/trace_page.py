@@ -10,9 +10,9 @@ from autograder.views.trace import NO_FAULT, TurnView, summary, turn_views
 
 
 def trace_html(
-    trace: Trace, findings: list[Finding], only: TurnView | None = None, title: str = ""
+    trace: Trace, findings: list[Finding], only: list[TurnView] | None = None, title: str = ""
 ) -> Markup:
-    """Every turn with what is new in its context, or `only` one with the whole of it."""
+    """Every turn with what is new in its context, or `only` some with the whole of it."""
     body = render(
         "trace.html",
         title=title,
@@ -20,7 +20,7 @@ def trace_html(
         notes=trace.notes,
         findings=findings,
         no_fault=NO_FAULT,
-        views=[only] if only else turn_views(trace),
+        views=only or turn_views(trace),
         whole=only is not None,
         most=max((sum(tokens) for step in trace.steps if (tokens := step.tokens)), default=1),
     )

@@ -158,6 +158,7 @@ def test_a_run_resumed_after_a_cut_line(gap, resumes_at):
         ('{"event": "end"}\noops\n{"event": "end"}', "line 2 is not valid JSON"),
         ('{"event": "request", "messages": 3}', "line 1 is not a usable request"),
         ('{"messages": "hello"}', "no list"),
+        ('[{"role": "Assistant", "content": "Hi"}]', 'role "Assistant"'),
         ('[{"role": "model", "parts": []}]', "Gemini"),
         ('[{"role": "user"}, {"type": "function_call"}]', "Responses"),
         ('[{"role": "assistant", "content": ["TextBlock(text=1)"]}]', "default=str"),

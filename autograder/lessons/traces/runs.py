@@ -1,0 +1,154 @@
+"""Part 1's cases: runs to be traced, some of which fail or handle secrets."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from autograder.lessons.loop import scenarios as loop
+from autograder.lessons.shop import tool
+from autograder.model.failures import Rejection
+from autograder.model.script import Call, Outage, Prompt, Reply, Transcript
+
+if TYPE_CHECKING:
+    from autograder.lessons.stage import Stage
+
+
+@dataclass
+class Run:
+    errand: loop.Errand
+    secrets: list[str] = field(default_factory=list)
+    earlier: str = ""  # what the file holds already
+    watched: bool = False  # whether the file is read before each model call and tool run
+    refusal: str = ""  # the API's words, if it refuses a request
+
+
+def run_and_read(stage: "Stage", case: Run) -> None:
+    errand, path = case.errand, stage.folder / "trace.jsonl"
+    glimpses: list[tuple[str, str]] = []
+    if case.earlier:
+        path.write_text(case.earlier, encoding="utf-8")
+
+    def read() -> str:
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+    def watching(what: str, action: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(action)
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            glimpses.append((what, read()))
+            return action(*args, **kwargs)
+
+        return watched if case.watched else action
+
+    options: dict[str, Any] = {"secrets": list(case.secrets)} if case.secrets else {}
+    options |= {"max_turns": errand.max_turns} if errand.max_turns else {}
+    functions = stage.functions({k: watching("tool", fn) for k, fn in errand.functions.items()})
+    client = stage.client(watching("model", errand.script))
+    stage.call(client, errand.task, copy.deepcopy(errand.tools), functions, path, **options)
+    stage.observe(trace=read(), glimpses=glimpses)
+
+
+def two_batches(rng: Random) -> Run:
+    return Run(loop.batches(rng))
+
+
+def thinks(rng: Random) -> Run:
+    return Run(loop.thinks_before_calls(rng))
+
+
+def after_an_earlier_run(rng: Random) -> Run:
+    earlier = f'{{"event": "end", "status": "done", "ticket": {rng.randrange(10**6)}}}\n'
+    return Run(loop.talks_around_calls(rng), earlier=earlier)
+
+
+def out_of_turns(rng: Random) -> Run:
+    return Run(loop.endless_with_a_cap_of_three(rng))
+
+
+def answers_on_its_only_turn(rng: Random) -> Run:
+    return Run(loop.answers_on_its_only_turn(rng))
+
+
+class CourierDown(Exception):
+    pass
+
+
+def _add_tool(errand: loop.Errand, function: Callable[..., Any], **types: str) -> None:
+    errand.tools.append(tool(function.__name__, "One of the shop's tools.", **types))
+    errand.functions[function.__name__] = function
+
+
+def a_tool_fails(rng: Random) -> Run:
+    order = rng.randrange(1000, 9000)
+
+    def call_courier(id: int) -> str:
+        if id == order:
+            raise CourierDown(f"The courier's line is down, fault {order + 7}")
+        return f"Error in the address of order {id} corrected"
+
+    def play(prompt: Prompt) -> Transcript:
+        yield Reply(Call("call_courier", id=order), Call("get_invoice", id=order))
+        yield Reply(Call("call_courier", id=order + 1))
+        yield Reply("I could reach the courier about only one of them.")
+
+    errand = loop.errand(rng, f"Chase order {order} and the next.", play, "get_invoice")
+    _add_tool(errand, call_courier, id="integer")
+    return Run(errand)
+
+
+def _refused_after(errand: loop.Errand, rounds: int, words: str) -> None:
+    script = errand.script
+
+    def refusing(prompt: Prompt) -> Reply | Outage | None:
+        if len(prompt.rounds) >= rounds:
+            raise Rejection(words, 403)
+        return script(prompt)
+
+    errand.script = refusing
+
+
+def the_api_refuses(rng: Random) -> Run:
+    errand, words = loop.three_rounds(rng), f"Workspace {rng.randrange(10**6)} is suspended"
+    _refused_after(errand, 1, words)
+    return Run(errand, refusal=words)
+
+
+def could_be_killed(rng: Random) -> Run:
+    return Run(loop.batches(rng), watched=True)
+
+
+def _secret(rng: Random, prefix: str) -> str:
+    return f"{prefix}{rng.randrange(16**11, 16**12):x}"
+
+
+def _with_secrets(rng: Random, password: str, key: str) -> loop.Errand:
+    def log_in(account: dict[str, Any]) -> str:
+        return f"Signed in with {account['factors'][0]}, and again with {account['factors'][0]}"
+
+    def book_courier() -> str:
+        raise CourierDown(f"401 for /book?key={key}")
+
+    def play(prompt: Prompt) -> Transcript:
+        yield Reply(f"Trying {password}.", Call("log_in", account={"factors": [password]}))
+        yield Reply(Call("book_courier"))
+        yield Reply(f"You are signed in. Please change {password} soon.")
+
+    errand = loop.errand(rng, f"My password is {password} and I need a collection.", play)
+    _add_tool(errand, log_in, account="object")
+    _add_tool(errand, book_courier)
+    return errand
+
+
+def plain_secrets(rng: Random) -> Run:
+    secrets = [_secret(rng, "pw-"), _secret(rng, "ck_")]
+    return Run(_with_secrets(rng, *secrets), secrets)
+
+
+def awkward_secrets(rng: Random) -> Run:
+    """JSON spells one with escapes, a pattern would misread the other, and the API repeats it."""
+    password, key = _secret(rng, 'crê"pe-'), _secret(rng, "ck+(")
+    errand, words = _with_secrets(rng, password, key), f"The key {key} may not be sent here"
+    _refused_after(errand, 2, words)
+    return Run(errand, [password, key], refusal=words)
