@@ -43,7 +43,7 @@ def _run(stage: "Stage", case: Errand, connect: Callable[[ScriptedModel], object
         callers.update(frame.f_globals.get("__name__", "") for frame, _ in frames)
         return case.script(prompt)
 
-    client = connect(stage.model(script, max_requests=20))
+    client = connect(stage.model(script))
     functions = stage.functions(documented(case.tools, case.functions))
     limit = {} if case.max_turns is None else {"max_turns": case.max_turns}
 
