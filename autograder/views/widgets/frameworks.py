@@ -12,7 +12,7 @@ from autograder.lessons.frameworks.failures import TITLES, stage_failure
 from autograder.lessons.frameworks.names import FRAMEWORKS, PARTS
 from autograder.messages import results_in, text_of
 from autograder.views.html import render, styled
-from autograder.views.widgets.panel import WIDE_LABEL, panel
+from autograder.views.widgets.panel import panel
 
 _FAILURES = {
     "tool_raises": ("A tool raises", "The model asks for order 8231, and `get_order` raises."),
@@ -35,7 +35,7 @@ def _card(framework: str, failure: str) -> dict[str, Any]:
 
 def failure_bench() -> Any:
     options = [(label, failure) for failure, (label, _) in _FAILURES.items()]
-    choice = ipywidgets.Dropdown(options=options, description="Failure", style=WIDE_LABEL)
+    choice = ipywidgets.ToggleButtons(options=options)  # a dropdown's arrow keys do not reach it
 
     def draw() -> Markup:
         cards = [_card(framework, choice.value) for framework in TITLES]
