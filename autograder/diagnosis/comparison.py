@@ -76,7 +76,8 @@ def _value_lines(text: str) -> list[str]:
 
 
 class _Line(NamedTuple):
-    key: tuple[str, str, bool]  # role, block, and whether the block opens its message
+    key: tuple[str, str]  # role and block
+    opens: bool  # whether the block is the first of its message
     text: str
 
 
@@ -92,7 +93,7 @@ def _lines(messages: Sequence[object]) -> list[_Line]:
         for at, block in enumerate(blocks or [[]]):
             shown = show_block(block)
             margin = f"{index:>2} {label:<9}" if at == 0 else " " * 12
-            lines.append(_Line((label, shown, at == 0), f"{margin} {shown}"))
+            lines.append(_Line((label, shown), at == 0, f"{margin} {shown}"))
     return lines
 
 
@@ -104,13 +105,19 @@ def compare_conversations(
 ) -> Comparison:
     mine, theirs = _lines(sent), _lines(needed)
     keys = [line.key for line in mine], [line.key for line in theirs]
-    rows = []
+    rows: list[Row] = []
     for change, a, a_end, b, b_end in _changes(*keys):
         for one, other in zip_longest(mine[a:a_end], theirs[b:b_end]):
             mark = "differs" if one and other else "extra" if one else "missing"
             texts = one.text if one else "", other.text if other else ""
-            rows.append(Row(*texts, "" if change == "equal" else mark))
+            # After a missing or an extra block, the next one's place in its message is no news.
+            regrouped = one and other and one.opens != other.opens and not _ends_in_a_gap(rows)
+            rows.append(Row(*texts, "" if change == "equal" and not regrouped else mark))
     return Comparison(left, right, _without_long_agreement(rows))
+
+
+def _ends_in_a_gap(rows: list[Row]) -> bool:
+    return bool(rows) and rows[-1].mark in ("missing", "extra")
 
 
 def _changes(

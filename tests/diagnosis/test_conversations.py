@@ -63,6 +63,15 @@ def test_what_counts_as_stuck(inputs, results, stuck):
     assert bugs(messages) == ["stuck-loop"] * stuck
 
 
+def test_a_comparison_marks_the_block_at_fault():
+    def marks(*sent):
+        rows = compare_conversations(sent, [user(result("a"), result("b"))]).rows
+        return [row.mark for row in rows]
+
+    assert marks(user(result("b"))) == ["missing", ""]
+    assert marks(user(result("a")), user(result("b"))) == ["", "differs"]
+
+
 def test_a_long_comparison_shows_only_the_difference():
     needed = [TASK, *[assistant(call()), user(result())] * 5000]
     rows = compare_conversations(needed[:-2] + needed[-1:], needed).rows
