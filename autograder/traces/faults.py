@@ -58,7 +58,8 @@ def _request_faults(conversation: Conversation) -> Iterator[Finding]:
         if conversation.headless and not step.recorded:
             request = _Request(step, _without_first_results(request.messages))
         before = previous if previous and step.recorded and _follows(request, previous) else None
-        if before and before.messages == request.messages and step.number < grown:
+        moves_on = step.number < grown or not step.calls
+        if before and before.messages == request.messages and moves_on:
             before = None
         fault = fault_in_request(
             step.number,

@@ -48,13 +48,14 @@ class TurnView:
         messages = step.context.messages() if whole else step.context.added
         first = step.context.length - len(messages)
         grows = before is not None and step.kept >= before.context.length
-        returned = set(_views(before.results)) if before and grows else set()
+        sent = [result for m in messages[max(step.kept - first, 0) :] for result in results_in(m)]
+        as_returned = before and grows and set(_views(sent)) == set(_views(before.results))
         for index, message in enumerate(messages, first):
             if before and (index < step.kept or (grows and same_message(message, before.reply))):
                 continue
-            blocks = _views(blocks_of(message))
-            if not (results_in(message) and returned.issuperset(blocks)):
-                yield Entry(f"{index} {role_of(message) or '(no role)'}", blocks)
+            blocks = blocks_of(message)
+            if not (as_returned and blocks and blocks == results_in(message)):
+                yield Entry(f"{index} {role_of(message) or '(no role)'}", _views(blocks))
 
     def outcome(self) -> Iterator[Entry]:
         step = self.step

@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
 
+from autograder.material import Lesson
+from tests.answers import notebook
+
 
 def test_trace_viewer(lab):
     widget = lab.widget("05_traces")
@@ -14,3 +17,15 @@ def test_trace_viewer(lab):
     expect(context).to_contain_text("due by 6pm")
     expect(context).not_to_contain_text("damaged")
     expect(widget).to_contain_text("tokens in")
+
+
+def test_case_files(lab):
+    lab.open("exercises/05_traces/05_traces.ipynb")
+    lab.run("given")
+    cells = notebook(Lesson("05_traces"), {})["cells"]
+    widget = lab.run(next(cell["id"] for cell in cells if "(CASES)" in "".join(cell["source"])))
+    expect(widget).to_contain_text("only-one-call-answered")
+    widget.get_by_label("Case").select_option("pan")
+    for _ in range(3):
+        widget.get_by_role("button", name="Next turn").press("Enter")
+    expect(widget).to_contain_text("history rewritten from message 0")

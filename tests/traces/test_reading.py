@@ -106,6 +106,12 @@ def test_a_loop_that_keeps_nothing():
     assert reading(asks) == (3, 3, ["history-not-kept"])
 
 
+def test_a_lost_reply_asked_for_again_is_no_fault():
+    first, second = exchanges(chain(1))
+    assert reading([first, first, second]) == (3, 2, [])
+    assert reading([first, exchange([TASK], reply_of(chain(0)[1]))]) == (2, 1, [])
+
+
 def test_a_dropped_thinking_block():
     first, second = exchanges(chain(1))
     thought = {"type": "thinking", "thinking": "", "signature": "s"}
