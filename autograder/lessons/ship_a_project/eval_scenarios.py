@@ -1,0 +1,113 @@
+"""Cases for `run_evals`, which is given an agent of ours with known failings."""
+
+import json
+from argparse import ArgumentParser
+from contextlib import chdir
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any, Literal
+
+from autograder.lessons.ship_a_project.folders import Files, contents, lay_out
+from autograder.messages import Json
+from autograder.model.models import MODEL
+from autograder.model.script import Prompt, Reply
+
+if TYPE_CHECKING:
+    from autograder.lessons.stage import Stage
+
+Conduct = Literal["answers", "errs", "is braked", "crashes", "crashes at once", "breaks the check"]
+
+
+@dataclass
+class Trial:
+    name: str
+    files: Files
+    answer: str
+    conduct: Conduct
+    usage: Json  # of each reply
+    turns: int
+
+    @property
+    def task(self) -> str:
+        return f"Look into {self.name}."
+
+
+def _suite(rng: Random, *conducts: Conduct) -> list[Trial]:
+    def trial(at: int, conduct: Conduct) -> Trial:
+        name = f"{'zyxw'[at]}-{rng.randrange(1000, 9000)}"
+        files = {"faq.md": f"Crêpes: {name}\n", f"notes/{name}/a.md": "A note.\n"}
+        usage = {"input_tokens": rng.randrange(500, 9000), "output_tokens": rng.randrange(50, 900)}
+        usage["cache_read_input_tokens"] = rng.randrange(2000, 9000)
+        turns = 0 if conduct == "crashes at once" else 1 if at else 2
+        return Trial(name, files, f"{rng.randrange(100, 999)} days", conduct, usage, turns)
+
+    return [trial(at, conduct) for at, conduct in enumerate(conducts)]
+
+
+def some_pass(rng: Random) -> list[Trial]:
+    return _suite(rng, "answers", "errs", "answers")
+
+
+def one_is_braked(rng: Random) -> list[Trial]:
+    return _suite(rng, "is braked", "answers")
+
+
+def some_crash(rng: Random) -> list[Trial]:
+    return _suite(rng, "crashes", "crashes at once", "breaks the check", "answers")
+
+
+@cache
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser()
+    parser.add_argument("task")
+    for option in ("--folder", "--trace", "--checkpoint"):
+        parser.add_argument(option, type=Path)
+    for option in ("--max-turns", "--token-budget"):
+        parser.add_argument(option, type=int)
+    parser.add_argument("--yes", action="store_true")
+    return parser
+
+
+def run_suite(stage: "Stage", suite: list[Trial]) -> None:
+    by_task = {trial.task: trial for trial in suite}
+    runs: list[Json] = []
+    checks: list[Json] = []
+
+    def script(prompt: Prompt) -> Reply:
+        return Reply("Done.", usage=by_task[prompt.task].usage)
+
+    def agent(argv: list[str], client: Any) -> int:
+        runs.append({"argv": repr(argv)})
+        args = _parser().parse_args(argv)
+        folder, trial = args.folder or Path.cwd(), by_task[args.task]
+        inside = args.trace and args.trace.resolve().is_relative_to(folder.resolve())
+        runs[-1].update(name=trial.name, files=contents(folder), yes=args.yes, inside=bool(inside))
+        messages = [{"role": "user", "content": args.task}]
+        for _ in range(trial.turns):
+            reply = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)
+            if args.trace:
+                with args.trace.open("a", encoding="utf-8") as trace:
+                    print(json.dumps({"event": "request", "messages": messages}), file=trace)
+                    print(json.dumps({"event": "reply", **reply.to_dict()}), file=trace)
+        if trial.conduct.startswith("crashes"):
+            raise LookupError("the agent has a bug")
+        lay_out(folder, {"report.md": trial.name})
+        print("I don't know." if trial.conduct == "errs" else trial.answer)
+        return 1 if trial.conduct == "is braked" else 0
+
+    def check(trial: Trial, output: Any, folder: Any) -> bool:
+        files = contents(folder) if isinstance(folder, Path) else None
+        checks.append({"name": trial.name, "output": output, "files": files})
+        if trial.conduct == "breaks the check":
+            raise FileNotFoundError("the check looked for a file that the agent did not write")
+        return trial.answer in output
+
+    cases = [
+        {"name": it.name, "task": it.task, "files": dict(it.files), "check": partial(check, it)}
+        for it in suite
+    ]
+    with chdir(stage.folder):
+        stage.call(agent, stage.client(script), cases)
+    stage.observe(runs=runs, checks=checks)
