@@ -38,10 +38,40 @@ def grade(
         for part in parts:
             may_be_called = _is_used(part.name, code, submission)
             if only in (None, part.name) or may_be_called:
-                results.append(_grade_part(part, session, stand_ins))
+                written = {each.name for each in results if each.status == "failed"}
+                results.append(_grade_at_its_best(part, session, stand_ins, written))
                 if may_be_called and results[-1].status != "passed":
                     stand_ins = [*stand_ins, part.name]
     return LessonResult(lesson.number, results[-1:] if only else results)
+
+
+def _grade_at_its_best(
+    part: Part, session: Session, stand_ins: list[str], written: set[str]
+) -> PartResult:
+    """Grade with our stand-ins and, if that fails, with the earlier parts as `written`.
+
+    A stand-in must never cost a point, as it would if the learner's helper has another shape.
+    """
+    with_ours = _grade_part(part, session, stand_ins)
+    optional = [name for name in stand_ins if name in written]
+    if with_ours.status != "failed" or not optional:
+        return with_ours
+    kept = [name for name in stand_ins if name not in written]
+    best = _grade_part(part, session, kept)
+    if _merit(best) <= _merit(with_ours):
+        return with_ours
+    for name in optional:  # one of ours did harm, but another may still help
+        more = [each for each in stand_ins if each in kept or each == name]
+        if best.status == "passed" or more == stand_ins:
+            break
+        if _merit(result := _grade_part(part, session, more)) > _merit(best):
+            best, kept = result, more
+    return best
+
+
+def _merit(result: PartResult) -> tuple[int, bool]:
+    """Points first. Then a named bug beats a crash, which is how a misfit usually shows."""
+    return result.score, all(finding.bug != "code-raised" for finding in result.findings[:1])
 
 
 def _is_used(name: str, code: str, submission: Submission) -> bool:
