@@ -27,15 +27,15 @@ DEFAULT_CAP = 10
 def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
     (record,) = records
     if record.returned and record.returned.kind in ("coroutine", "generator"):
-        return _wrong_text([], record)
+        return wrong_text([], record)
     if not record.exchanges:
         words = "Your code returned without sending the model anything through `client`."
         return crash(record) or Finding("ignores-given-client", words)
     exchanges = _up_to_the_answer(record.exchanges)
     return (
-        _leftovers(case, exchanges[0])
+        leftovers(case, exchanges[0])
         or request_fault(exchanges)
-        or _incomplete_request(case, exchanges)
+        or incomplete_request(case, exchanges)
         or tool_run_fault(replace(record, exchanges=exchanges))
         or _called_after_the_answer(record, len(exchanges))
         or _ending(case, record)
@@ -47,7 +47,7 @@ def _up_to_the_answer(exchanges: list[Exchange]) -> list[Exchange]:
     return exchanges[: next(ends, None)]
 
 
-def _leftovers(case: Errand, first: Exchange) -> Finding | None:
+def leftovers(case: Errand, first: Exchange) -> Finding | None:
     words = "\n".join(text_of(blocks_of(message)) for message in first.messages)
     asked = re.findall(r"\(Ticket \d+\)|Where (?:is|are) orders? 821\d", words)
     if any(ask not in case.task for ask in asked):
@@ -60,7 +60,7 @@ def _leftovers(case: Errand, first: Exchange) -> Finding | None:
     return None
 
 
-def _incomplete_request(case: Errand, exchanges: list[Exchange]) -> Finding | None:
+def incomplete_request(case: Errand, exchanges: list[Exchange]) -> Finding | None:
     for number, exchange in enumerate(exchanges, 1):
         said = [text_of(blocks_of(m)) for m in exchange.messages if role_of(m) == "user"]
         said.append(text_of(exchange.request.get("system")))
@@ -114,7 +114,7 @@ def _ending(case: Errand, record: Record) -> Finding | None:
         if gave_up and made == cap:
             words = f"{setting}, reply {made} was the answer, but your code raised {record.raised}"
             return Finding("cap-counts-wrong-thing", words, place=place)
-        return _crash(record) or _wrong_text(texts_of(last.response["content"]), record)
+        return _crash(record) or wrong_text(texts_of(last.response["content"]), record)
     if made < cap:
         return _stopped_early(case, record, f"{setting}, {did}")
     if record.returned:
@@ -183,7 +183,7 @@ def _found_no_block(record: Record) -> bool:
     return bool(raised and (raised.is_a("IndexError") or raised.is_a("StopIteration")))
 
 
-def _wrong_text(texts: Sequence[str], record: Record, of: str = "the last reply") -> Finding | None:
+def wrong_text(texts: Sequence[str], record: Record, of: str = "the last reply") -> Finding | None:
     pattern = r"\s*".join(re.escape(text.strip()) for text in texts)
     value = record.value
     if isinstance(value, str) and re.fullmatch(pattern, value.strip() if texts else value):
@@ -207,7 +207,7 @@ def judge_final_text(replies: list[Reply], records: list[Record]) -> Finding | N
             by_position = _found_no_block(record)
             return replace(finding, bug="first-block-assumed-text") if by_position else finding
         texts = [block for block in reply.blocks if isinstance(block, str)]
-        if finding := _wrong_text(texts, record, described):
+        if finding := wrong_text(texts, record, described):
             looked_at_first = record.value == "" and not isinstance(reply.blocks[0], str)
             return replace(finding, bug="first-block-assumed-text") if looked_at_first else finding
     return None
