@@ -1,0 +1,99 @@
+"""Lesson 3's widget: the reader's own loop and brakes, against models that do not stop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets
+from markupsafe import Markup
+
+from autograder.diagnosis.comparison import brief, plural, show_call
+from autograder.lessons.brakes import demo
+from autograder.lessons.brakes.contract import total_tokens
+from autograder.messages import calls_in, text_of
+from autograder.model.api import ScriptedModel
+from autograder.model.prices import cost
+from autograder.record import Exchange
+from autograder.views.html import render
+from autograder.views.widgets.panel import WIDE_LABEL, panel
+
+MOST_CALLS = 30
+SECONDS_A_CALL = 3
+MODELS = {
+    "retries a failing tool": demo.RETRY,
+    "goes in circles": demo.CIRCLE,
+    "searches for ever": demo.SEARCH,
+    "reads long pages": demo.READ,
+    "waits on a slow tool": demo.RING,
+    "polls, and is getting there": demo.POLL,
+}
+SETTINGS = {
+    "max_turns": ("Turns", [3, 5, 10, 20]),
+    "token_budget": ("Tokens", [2000, 5000, 20_000, 100_000]),
+    "time_limit": ("Seconds", [10, 30, 120, 600]),
+    "stuck": ("Repeats", [2, 3, 4, 5]),
+}
+Factory = Callable[..., Any]
+
+
+@dataclass
+class Reading:
+    """The meters as a reply arrives."""
+
+    said: str
+    tokens: int
+    seconds: float
+    dollars: float
+
+
+def try_brakes(
+    agent: Callable[..., Any], task: str, factories: dict[str, Factory], limits: dict[str, Any]
+) -> tuple[str | None, list[Reading]]:
+    """The run's status, or None if only the widget's own brake ended it, and its readings."""
+    shop, readings = demo.Shop(), list[Reading]()
+
+    def note(exchange: Exchange) -> None:
+        shop.seconds += SECONDS_A_CALL
+        reply, before = exchange.response, readings[-1] if readings else Reading("", 0, 0, 0)
+        calls = [show_call(call["name"], call["input"]) for call in calls_in(reply)]
+        said = ", ".join(calls) or brief(text_of(reply.get("content")))
+        usage = reply.get("usage", {})
+        tokens, dollars = before.tokens + total_tokens(usage), before.dollars + cost(usage)
+        readings.append(Reading(said, tokens, shop.seconds, dollars))
+
+    brakes = {
+        name: factories[name](limit, *([shop.clock] if name == "time_limit" else []))
+        for name, limit in limits.items()
+        if limit is not None
+    }
+    brakes["plug pulled"] = lambda run: len(readings) >= MOST_CALLS
+    client = ScriptedModel(demo.script, on_exchange=note).client()
+    status = agent(client, task, shop.functions, brakes).status
+    return None if status == "plug pulled" else status, readings
+
+
+def brake_bench(
+    agent: Callable[..., Any], turns: Factory, tokens: Factory, seconds: Factory, repeats: Factory
+) -> Any:
+    factories = dict(zip(SETTINGS, (turns, tokens, seconds, repeats), strict=True))
+
+    def menu(label: str, options: Any) -> Any:
+        layout = {"width": "auto"}
+        return ipywidgets.Dropdown(
+            options=options, description=label, style=WIDE_LABEL, layout=layout
+        )
+
+    model = menu("A model that", MODELS)
+    menus = {
+        name: menu(label, {"off": None} | {f"{limit:,}": limit for limit in limits})
+        for name, (label, limits) in SETTINGS.items()
+    }
+    menus["max_turns"].value = 10
+
+    def draw() -> Markup:
+        limits = {name: each.value for name, each in menus.items()}
+        status, readings = try_brakes(agent, model.value, factories, limits)
+        calls = plural(len(readings), "model call")
+        return render("brake_bench.html", status=status, readings=readings, calls=calls)
+
+    return panel([model, *menus.values()], draw)
