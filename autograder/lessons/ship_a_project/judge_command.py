@@ -210,7 +210,9 @@ def _brake_fault(run: Run, record: Record, cap: int) -> Finding | None:
     words = f"Reply {made} asks for a tool and no limit was reached, but main "
     limited = "--max-turns" in run.argv or made > 2
     bug = "cap-counts-wrong-thing" if limited else "single-round-only"
-    if record.seen["questions"] and not limited:
+    if budget and made == 1 and cap > 2:
+        bug = "brake-fires-early"
+    elif record.seen["questions"] and not limited:
         bug = "denial-cancels-batch"
     return _crash(record) or Finding(bug, f"{words}{_ending_words(record)}.", last_exchange(record))
 
@@ -240,7 +242,7 @@ def _answer_fault(record: Record, on_the_last_turn: bool) -> Finding | None:
     if not _is_status(record, 0):
         words = f"Reply {len(record.replies)} was the answer, and main {_ending_words(record)}."
         braked = on_the_last_turn and record.value == 1
-        bug = "cap-counts-wrong-thing" if braked else "wrong-exit-status"
+        bug = "answer-lost-to-brake" if braked else "wrong-exit-status"
         return Finding(bug, f"{words} Expected 0.")
     printed, texts = record.seen["stdout"], texts_of(record.replies[-1]["content"])
     if all("".join(text.split()) in "".join(printed.split()) for text in texts):

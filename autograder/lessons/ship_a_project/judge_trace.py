@@ -15,22 +15,24 @@ def trace_fault(run: Run, record: Record, earlier: str | None) -> Finding | None
     """`earlier` is what the file held before this run."""
     text, earlier = record.seen["trace"] or "", earlier or ""
     if not text.startswith(earlier):
-        return Finding("trace-incomplete", "The file held an earlier run, which is now gone.")
+        return Finding("trace-overwritten", "The file held an earlier run, which is now gone.")
     events = []
     for line in filter(str.strip, text.removeprefix(earlier).splitlines()):
         try:
             events.append({"event": None, **json.loads(line)})
         except (ValueError, TypeError):
-            return Finding("trace-incomplete", f"This line is no JSON object: {brief(line)}")
+            return Finding("trace-not-json", f"This line is no JSON object: {brief(line)}")
     gap = _gap(record, events) or (None if run.killed_after else _wrong_end(record, events))
     if gap is None:
         return _wrong_request(record, events) or _wrong_tool(record, events)
     kinds = compare_values(_kinds(events), _kinds_due(run, record), "your trace's events")
+    if [event["event"] for event in events] == ["end"]:
+        return Finding("trace-overwritten", "The file holds only the run's last event.", kinds)
     if run.killed_after:
         return Finding("trace-lost-on-error", f"The run was killed, and {gap}.", kinds)
     if run.outage_after:
         return Finding("trace-lost-on-error", f"The API failed, and {gap}.", kinds)
-    bug = "failure-traced-as-success" if "not done" in gap else "trace-incomplete"
+    bug = "failure-traced-as-success" if "not done" in gap else "trace-misreports-run"
     return Finding(bug, f"The run ended, and {gap}.", kinds)
 
 
@@ -88,7 +90,7 @@ def _wrong_end(record: Record, events: list[Json]) -> str | None:
 def _wrong_request(record: Record, events: list[Json]) -> Finding | None:
     traced, sent = _named(events, "request")[0].get("messages"), record.exchanges[0].messages
     if not isinstance(traced, list) or len(traced) < len(sent):
-        return Finding("trace-incomplete", "The first request event lacks its `messages`.")
+        return Finding("trace-misreports-run", "The first request event lacks its `messages`.")
     if len(traced) > len(sent):
         words = f"Request 1 sent {plural(len(sent), 'message')}, and its event has {len(traced)}."
         return Finding("trace-aliases-live-history", words)
@@ -112,10 +114,12 @@ def _wrong_tool(record: Record, events: list[Json]) -> Finding | None:
             output = event.get("output")
             output = text_of(output) if isinstance(output, list) else str(output or "")
             if not output or not (carries(output, said) or carries(said, output)):
-                return Finding("trace-incomplete", f"The trace lacks the result of {shown}.")
+                return Finding("trace-misreports-run", f"The trace lacks the result of {shown}.")
             if result.get("is_error") and not event.get("is_error"):
                 words = f"{shown} failed, and its event does not have is_error: true."
                 return Finding("failure-traced-as-success", words)
             if event.get("is_error") and not result.get("is_error"):
-                return Finding("trace-incomplete", f"{shown} worked, but is traced as an error.")
+                return Finding(
+                    "trace-misreports-run", f"{shown} worked, but is traced as an error."
+                )
     return None
