@@ -158,9 +158,9 @@ def _stopped_early(record: Record, run: Reckoning, outcome: Json) -> Finding:
         bug = "cap-counts-wrong-thing" if status == "max_turns" else "brake-fires-early"
         return Finding(bug, f"{_meter(run, status)}, but {ended}.")
     if status == "stuck":
-        unrun = f" It stopped before {last.handling.skipped} ran." if last else ""
         words = "No call had had the same input and result 3 times in the last 10"
-        unrun = unrun if last and last.handling.skipped else ""
+        skipped = last and last.handling.skipped
+        unrun = f" It stopped before {skipped} ran." if skipped else ""
         return Finding("repeat-detector-overeager", f"{words}, but {ended}.{unrun}")
     if not last:
         words = f"Nothing was sent through `client`, and {ended} with the text "

@@ -17,6 +17,7 @@ from autograder.record import Exchange
 from autograder.views.html import render
 from autograder.views.widgets.panel import WIDE_LABEL, panel
 
+OFF = 0  # a menu shows None as no choice at all
 MOST_CALLS = 30
 SECONDS_A_CALL = 3
 MODELS = {
@@ -64,7 +65,7 @@ def try_brakes(
     brakes = {
         name: factories[name](limit, *([shop.clock] if name == "time_limit" else []))
         for name, limit in limits.items()
-        if limit is not None
+        if limit != OFF
     }
     brakes["plug pulled"] = lambda run: len(readings) >= MOST_CALLS
     client = ScriptedModel(demo.script, on_exchange=note).client()
@@ -85,7 +86,7 @@ def brake_bench(
 
     model = menu("A model that", MODELS)
     menus = {
-        name: menu(label, {"off": None} | {f"{limit:,}": limit for limit in limits})
+        name: menu(label, {"off": OFF} | {f"{limit:,}": limit for limit in limits})
         for name, (label, limits) in SETTINGS.items()
     }
     menus["max_turns"].value = 10
