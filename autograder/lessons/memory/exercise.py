@@ -1,0 +1,58 @@
+"""Exercise 4's parts and points."""
+
+from collections.abc import Callable
+from random import Random
+
+from autograder.lessons.memory import histories as h
+from autograder.lessons.memory import runs as r
+from autograder.lessons.memory.judge_chat import judge_chat, judge_question
+from autograder.lessons.memory.judge_edits import judge_compact, judge_trim
+from autograder.lessons.memory.judge_long import judge_bill, judge_survival
+from autograder.lessons.memory.judge_resume import judge_restarts, judge_whole_run
+from autograder.lessons.spec import Check, Exercise, Part
+
+Make = Callable[[Random], h.History]
+
+
+def _trims(name: str, *cases: Make, basic: bool = False) -> Check[h.History]:
+    return Check(name, 1, cases, h.run_trim, judge_trim, basic)
+
+
+def _compacts(name: str, case: Make, basic: bool = False) -> Check[h.History]:
+    return Check(name, 1, [case], h.run_compact, judge_compact, basic)
+
+
+CHAT = [
+    Check("answers a question", 1, [r.one_question], r.run_chat, judge_question, basic=True),
+    Check("remembers it for the next", 1, [r.follow_ups], r.run_chat, judge_chat),
+]
+TRIM = [
+    _trims("keeps the task and the tail", h.whole_rounds, h.only_a_task, basic=True),
+    _trims("parts no result from its call", h.cuts_inside_rounds, h.a_conversation),
+    _trims("drops thinking only after a cut", h.thinking_in_dicts, h.thinking_in_objects),
+]
+COMPACT = [
+    _compacts("puts a summary in place of old rounds", h.four_pages, basic=True),
+    _compacts("cuts where trim does", h.four_pages_with_thinking),
+    _compacts("loses nothing the second time", h.compacted_twice),
+]
+RUN_RESUMABLE = [
+    Check("finishes if left alone", 1, [r.refunds], r.run_once, judge_whole_run, basic=True),
+    Check("survives a cut after any round", 2, [r.refunds], r.run_with_restarts, judge_restarts),
+]
+RUN_LONG = [
+    Check("outlasts the window", 2, [r.ten_long_pages], r.run_audit, judge_survival, basic=True),
+    Check("does sixty rounds within the budget", 2, [r.sixty_pages], r.run_audit, judge_bill),
+]
+
+EXERCISE = Exercise(
+    [
+        Part("chat", CHAT),
+        Part("trim", TRIM),
+        Part("compact", COMPACT),
+        Part("run_long", RUN_LONG),
+        Part("run_resumable", RUN_RESUMABLE),
+    ],
+    preload=["time_machine"],
+    seconds=4.0,
+)
