@@ -7,7 +7,12 @@ from autograder.record import Record
 
 
 def risky_habits(record: Record) -> Iterator[str]:
-    messages = next((each.messages for each in reversed(record.exchanges) if each.ok), [])
+    last = next((each for each in reversed(record.exchanges) if each.ok), None)
+    if last is None:
+        return
+    messages = last.messages
+    # A request that rules out calls, such as one for a summary, has to say what it wants.
+    may_call = last.request.get("tools") and last.request.get("tool_choice") != {"type": "none"}
     if any(isinstance(message, dict) and "stop_reason" in message for message in messages):
         yield (
             "You append the whole response object, with its id and usage. The API documents only "
@@ -19,7 +24,7 @@ def risky_habits(record: Record) -> Iterator[str]:
                 "Your replies go back with null fields, as plain model_dump() writes them. Some "
                 "servers refuse those. Appending reply.content as it is avoids them."
             )
-        if of_type(turn.blocks, "tool_result") and of_type(turn.blocks, "text"):
+        if may_call and of_type(turn.blocks, "tool_result") and of_type(turn.blocks, "text"):
             yield (
                 "You add text after tool results. That is valid, but a real model sometimes "
                 "answers it with an empty reply. Standing instructions belong in the system prompt."

@@ -119,7 +119,9 @@ class ScriptedModel:
         if shape is CREATE:  # a history may be counted wherever it ends
             check_ending(turns, traits)
         prefix = Prefix(request, turns)
-        check_thinking(prefix, bound=self.bind_thinking and traits.binds_thinking)
+        # Nothing says that counting checks the binding, and a count may leave the tools out.
+        bound = self.bind_thinking and traits.binds_thinking and shape is CREATE
+        check_thinking(prefix, bound=bound)
         return prefix, breakpoints_of(prefix)
 
     def _reply(self, request: Json, attempt: int) -> Json:
