@@ -7,7 +7,7 @@ def test_compare_strategies(lab):
     expect(status).to_contain_text("Right answer after 41 model calls and $0.291")
     widget.get_by_label("Caching").press("Space")
     expect(status).to_contain_text("$0.035")
-    widget.get_by_label("Window of").press("Space")
+    widget.get_by_label("Context window").press("Space")
     expect(status).to_contain_text("prompt is too long")
     widget.get_by_label("Strategy").press("End")
     expect(status).to_contain_text("Right answer after 43 model calls")

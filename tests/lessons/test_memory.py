@@ -11,6 +11,7 @@ from autograder.lessons.memory.ledger import READ_PAGE, TASK, facts_in, reader
 from autograder.lessons.memory.runs import WINDOW, sixty_pages
 from autograder.material import lessons
 from autograder.model.api import ScriptedModel
+from autograder.model.models import MODEL
 from autograder.model.script import Prompt
 from autograder.record import Record
 from tests.answers import reference
@@ -82,3 +83,12 @@ def test_a_record_of_nothing_earns_nothing(check):
         seen = {"input_after": getattr(case, "messages", []), "same_list": False}
         records = [Record(seen=seen) for _ in range(1 if "question" in check.name else count)]
         assert check.judge(case, records)
+
+
+def test_a_history_with_thinking_can_be_counted_without_its_tools():
+    client, messages = ScriptedModel(reader).client(), history([])
+    reply = client.messages.create(model=MODEL, max_tokens=99, tools=TOOLS, messages=messages)
+    assert reply.content[0].type == "thinking"
+    result = {"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": "A page."}
+    messages += [reply.to_param(), {"role": "user", "content": [result]}]
+    assert client.messages.count_tokens(model=MODEL, messages=messages).input_tokens > 0

@@ -20,7 +20,7 @@ from autograder.model.prices import cost
 from autograder.record import Exchange, Record
 from autograder.result import Finding
 
-BUDGET = 0.22  # dollars
+BUDGET = 0.17  # dollars: twice what the reference spends
 MOST_REWRITES = 15
 
 

@@ -112,6 +112,8 @@ def _may_want_notes(prompt: Prompt) -> bool:
     added = _words_after_results(prompt)
     if len(added) == 1 and added[0]:
         return True
+    if not added and NOTES_HEADING in prompt.text:  # earlier notes, and then words about them
+        return NOTES_HEADING not in text_of(prompt.turns[-1].blocks[-1:])
     edited = not any(of_type(turn.blocks, *THINKING) for turn in prompt.turns)
     return bool(added and edited and _SUMMARY.search(prompt.system))
 

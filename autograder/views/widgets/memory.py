@@ -59,7 +59,10 @@ def compare_strategies(agent: Callable[..., str], strategies: dict[str, Callable
     chosen = ipywidgets.Dropdown(
         options=list(strategies), description="Strategy", style=WIDE_LABEL, layout={"width": "auto"}
     )
-    caching, window = switch("Caching", on=False), switch(f"Window of {WINDOW:,} tokens", on=False)
+    caching, window = (
+        switch("Caching", on=False),
+        switch(f"Context window of {WINDOW:,} tokens", on=False),
+    )
 
     @cache
     def run(name: str, caching: bool, window: bool) -> Run:
