@@ -12,7 +12,9 @@ from autograder.notebook import Notebook, read_notebook
 from autograder.runner.protocol import Program, Source
 
 _CELL_MAGICS_THAT_RUN_PYTHON = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
-_HAS_MAGIC = re.compile(r"^\s*(?:[\w, ]+=\s*)?[%!?]|\?\s*$|\A\s*?^[ \t]+[^\s#]", re.MULTILINE)
+_HAS_MAGIC = re.compile(
+    r"^[ \t]*+(?:[\w, ]++=[ \t]*+)?[%!?]|\?[ \t]*+$|\A\s*?^[ \t]++[^\s#]", re.MULTILINE
+)
 
 
 @dataclass
@@ -63,7 +65,7 @@ def read_submission(path: Path, lesson: Lesson | None = None) -> Submission:
 def recognise(notebook: Notebook) -> Lesson:
     """The exercise that a notebook answers, by what is written in it."""
     code = "\n".join(cell.source for cell in notebook if cell.kind == "code")
-    defined = set(re.findall(r"^\s*(?:async\s+)?(?:def\s+)(\w+)\s*\(", code, re.MULTILINE))
+    defined = set(re.findall(r"^[ \t]*+(?:async\s+)?def\s+(\w+)\s*\(", code, re.MULTILINE))
     checked = set(re.findall(r"""autograder\.check\(\s*["'](\w+)""", code))
     texts = {cell.source.strip() for cell in notebook}
     heading = notebook[0].source if notebook else ""
