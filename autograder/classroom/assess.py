@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from autograder.classroom.outcome import UNKNOWN_LESSON, Outcome
 from autograder.classroom.papers import Paper, read_papers
+from autograder.classroom.patience import OutOfPatience
 from autograder.classroom.students import Student
 from autograder.classroom.uploads import Upload
 from autograder.classroom.written import written_answer
@@ -13,7 +14,7 @@ from autograder.runner.grading import grade
 from autograder.runner.worker import Worker, WorkerFailed
 from autograder.views.text import one_line
 
-MAX_VERSIONS = 10  # different copies of one exercise that are run to find the worked one
+MAX_VERSIONS = 20  # different copies of one exercise that are run to find the worked one
 
 
 @dataclass
@@ -25,18 +26,22 @@ class Assessment:
 def assess(
     upload: Upload,
     worker: Worker,
-    graded_before: Collection[int] = (),
+    earlier: Collection[int] = (),
     only: Lesson | None = None,
     likely: Lesson | None = None,
 ) -> list[Assessment]:
-    """`likely` is the lesson to which a file is put down when nothing in it names one."""
+    """One assessment for each lesson in the upload, and never none.
+
+    `earlier` holds the lessons that were graded from other uploads. `likely` is the lesson to
+    which a file is put down when nothing in it names one.
+    """
     student, papers, likely = upload.student, read_papers(upload), only or likely
     groups: dict[Lesson | None, list[Paper]] = {}
     for paper in papers:
         if paper.submission or paper.damaged:
             groups.setdefault(paper.lesson, []).append(paper)
     # A guess at the lesson must not take away the score of work that was handed in earlier.
-    guess = likely if likely and (likely in groups or likely.number not in graded_before) else None
+    guess = likely if likely and (likely in groups or likely.number not in earlier) else None
     if guess and None in groups:
         groups.setdefault(guess, []).extend(groups.pop(None))
     done = [
@@ -44,18 +49,23 @@ def assess(
         for lesson, group in groups.items()
         if only is None or lesson in (only, None)
     ]
-    if any(each.outcome.attempted for each in done):
-        done = [each for each in done if not _is_spare_blank(each.outcome, graded_before)]
+    worked = [each.outcome for each in done if each.outcome.attempted]
+    spare = [each for each in done if _is_blank(each.outcome) and each.outcome.lesson in earlier]
+    if worked and spare:  # untouched copies of earlier exercises, which came along with this week's
+        done = [each for each in done if each not in spare]
+        worked[-1].notes.append(f"passed over blank {_listed([e.outcome.file for e in spare])}")
     done = done or [_nothing_found(student, papers, only, guess)]
     for each in done:
         each.outcome.late = upload.late
     return done
 
 
-def _is_spare_blank(outcome: Outcome, graded_before: Collection[int]) -> bool:
-    """An untouched copy of an earlier exercise, which came along with this week's."""
-    is_blank = outcome.result and not outcome.attempted and not outcome.written
-    return bool(is_blank) and outcome.lesson in graded_before
+def grader_error(error: BaseException) -> str:
+    return f"grader error: {one_line(repr(error))[:200]}"
+
+
+def _is_blank(outcome: Outcome) -> bool:
+    return bool(outcome.result) and not outcome.attempted and not outcome.written
 
 
 def _assess_lesson(
@@ -73,9 +83,11 @@ def _assess_lesson(
         tried = [Assessment(_grade(student, paper, worker), [paper]) for paper in versions]
     except WorkerFailed:
         raise
-    except Exception as error:  # whatever one submission sets off, the others are still graded
-        return ungraded(f"grader error: {one_line(repr(error))[:200]}")
+    except (Exception, OutOfPatience) as error:  # the student's other lessons are still graded
+        return ungraded(grader_error(error))
     worked = [each for each in tried if each.outcome.attempted]
+    # `loopcourse reset` and course updates put the earlier work in a workspace's kept/.
+    worked = [each for each in worked if "/kept/" not in f"/{each.outcome.file}"] or worked
     is_perfect = any(each.outcome.result and each.outcome.result.passed for each in worked)
     if damaged and not is_perfect:  # the damaged file may be the better one
         return ungraded(f"unreadable: {_problems(damaged)}")

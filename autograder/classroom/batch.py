@@ -13,11 +13,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from autograder.classroom.assess import assess
+from autograder.classroom.assess import Assessment, assess, grader_error
 from autograder.classroom.filing import TIMESTAMP, keep_copies, write_results
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.gradebook import Gradebook
 from autograder.classroom.outcome import UNKNOWN_LESSON, Marks, Outcome
+from autograder.classroom.patience import OutOfPatience, patience
 from autograder.classroom.summary import write_summaries
 from autograder.classroom.uploads import Upload
 from autograder.errors import UnusableInput
@@ -146,14 +147,25 @@ def _grade_in_pool(job: _Job) -> list[Outcome]:
 
 def _grade_student(job: _Job, worker: Worker) -> list[Outcome]:
     settings = job.settings
-    assessments = assess(job.upload, worker, job.marks, settings.only, job.likely)
-    for each in assessments:
-        if each.outcome.lesson != UNKNOWN_LESSON:
-            lesson = lesson_named(each.outcome.lesson)
-            if not settings.in_place:
-                keep_copies(settings.folder, lesson, each)
-            write_results(settings.folder, lesson, each, job.marks.get(lesson.number, Marks()))
+    earlier = () if settings.in_place else job.marks.keys()
+    try:
+        with patience():
+            assessments = assess(job.upload, worker, earlier, settings.only, job.likely)
+            for each in assessments:
+                _file(each, job)
+    except (WorkerFailed, OSError):  # such as a full disk, which is no student's doing
+        raise
+    except (Exception, OutOfPatience) as error:  # whatever one sets off, the others are graded
+        return [Outcome(job.upload.student, UNKNOWN_LESSON, grader_error(error))]
     return [each.outcome for each in assessments]
+
+
+def _file(assessment: Assessment, job: _Job) -> None:
+    if assessment.outcome.lesson != UNKNOWN_LESSON:
+        folder, lesson = job.settings.folder, lesson_named(assessment.outcome.lesson)
+        if not job.settings.in_place:
+            keep_copies(folder, lesson, assessment)
+        write_results(folder, lesson, assessment, job.marks.get(lesson.number, Marks()))
 
 
 def _saved(students: Iterator[list[Outcome]], folder: ClassFolder) -> Iterator[list[Outcome]]:

@@ -1,6 +1,5 @@
 """Putting a lesson's grades into an LMS sheet. A grade that is in any doubt is left out."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -20,7 +19,7 @@ class Filling:
 def fill(form: Form, rows: list[Standing], code_only: bool) -> Filling:
     seats_by_key = defaultdict(list)
     for seat in form.seats:
-        for key in (("id", seat.lms_id), *(("alias", _key(alias)) for alias in seat.aliases)):
+        for key in (("id", seat.lms_id), *(("alias", alias) for alias in seat.aliases)):
             seats_by_key[key].append(seat)
     matches = [seats_by_key[_sought(row, form)] for row in rows]
     claims = Counter(id(seats[0]) for seats in matches if len(seats) == 1)
@@ -44,11 +43,7 @@ def _sought(row: Standing, form: Form) -> tuple[str, str]:
     """An id from the same LMS is the only evidence that counts. Otherwise the folder's name is."""
     if row.student.lms == form.lms:
         return "id", row.student.lms_id
-    return "alias", _key(row.student.name)
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", plain(name))
+    return "alias", plain(row.student.name)
 
 
 def _enter(form: Form, seat: Seat, row: Standing, code_only: bool, filling: Filling) -> str:

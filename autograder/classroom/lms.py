@@ -8,7 +8,7 @@ from autograder.classroom.sheet import Row, Sheet, plain, read_sheet
 from autograder.errors import UnusableInput
 from autograder.material import Lesson
 
-_CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)")
+_CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*[(（](\d+)[)）]")
 _MOODLE_IDENTIFIER = re.compile(r"[^\d,;\t]+?(\d+)\s*")  # "Participant 501", in any language
 
 

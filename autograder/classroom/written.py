@@ -4,6 +4,7 @@ from autograder.notebook import Cell
 from autograder.runner.submission import Submission
 
 WRITTEN = "written"
+MAX_SHOWN = 50_000  # characters
 
 
 def written_cells(submission: Submission) -> list[Cell]:
@@ -27,4 +28,5 @@ def written_cells(submission: Submission) -> list[Cell]:
 
 
 def written_answer(submission: Submission) -> str:
-    return "\n\n".join(cell.source.strip() for cell in written_cells(submission))
+    text = "\n\n".join(cell.source.strip() for cell in written_cells(submission))
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}\n[The rest is in submitted/.]"

@@ -95,6 +95,12 @@ SCORED = {
         | {f"__MACOSX/._{NAME}": b"\0"},
         PARTIAL,
     ),
+    "after a reset": (
+        {f"kept/{STEM} (1).ipynb": saved(), f"exercises/{NAME}": saved(WRONG)},
+        PARTIAL,
+    ),
+    "half a character": (plus("# \ud83d", RIGHT | {"written": "So \ud83d\0."}), FULL),
+    "blank lines": (plus("x = 1" + "\n" * 200_000 + " " * 200_000 + "\nx"), FULL),
     "lesson beside": ({NAME: saved(), f"course/{NAME}": LESSON.lesson_path.read_bytes()}, FULL),
     "damaged beside perfect": ({NAME: saved(), "old.ipynb": b"{"}, FULL),
     '=1+1 <b>&"Doe, Jr.': (

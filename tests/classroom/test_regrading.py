@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from autograder.classroom import assess
+from autograder.classroom import assess, papers, patience
 from autograder.material import lessons
 from autograder.runner import confine
 from tests.answers import reference, write_notebook
@@ -66,7 +66,6 @@ def test_a_guess_at_the_lesson_takes_no_score_away(hand_in, tmp_path):
     assert lines[1].startswith("ann,,,,") and lines[2].startswith("ann,1,10,")
 
 
-@pytest.mark.skipif(len(lessons()) < 2, reason="needs two lessons")
 def test_a_blank_that_comes_with_next_weeks_work_is_passed_over(hand_in, tmp_path):
     hand_in({f"ann/{NAME}": saved()})
     second = write_notebook(tmp_path / "second.ipynb", lessons()[1], reference(lessons()[1]))
@@ -74,6 +73,10 @@ def test_a_blank_that_comes_with_next_weeks_work_is_passed_over(hand_in, tmp_pat
     rows = grades(tmp_path / "class", key="lesson")
     assert rows["1"]["auto_score"] == FULL
     assert rows["2"]["auto_score"] == rows["2"]["max_auto_score"]
+    assert "blank.ipynb" in rows["2"]["notes"]
+    submitted = write_files(tmp_path / "class/submitted", {f"ann/{STEM}/{NAME}": saved({})})
+    grade(submitted, tmp_path / "class")  # as after collecting a blank resubmission
+    assert grades(tmp_path / "class", key="lesson")["1"]["auto_score"] == "0"
 
 
 def test_an_ambiguity_is_settled_by_deleting_a_copy_from_submitted(hand_in, tmp_path):
@@ -95,6 +98,18 @@ def test_a_fault_of_the_graders_on_one_submission_spares_the_others(hand_in, mon
     monkeypatch.setattr(assess, "grade", faulty)
     rows = hand_in({f"ann/{NAME}": saved({"written": "Faulty."}), f"bo/{NAME}": saved()})
     assert rows["ann"]["status"].startswith("grader error") and rows["bo"]["auto_score"] == FULL
+
+
+def test_a_file_that_keeps_the_grader_busy_spares_the_others(hand_in, monkeypatch):
+    def endless(notebook, real=papers.recognise):
+        while any("Endless." in cell.source for cell in notebook):
+            pass
+        return real(notebook)
+
+    monkeypatch.setattr(patience, "MAX_SECONDS", 1)
+    monkeypatch.setattr(papers, "recognise", endless)
+    rows = hand_in({f"ann/{NAME}": saved({"written": "Endless."}), f"bo/{NAME}": saved()})
+    assert "more than 1 seconds" in rows["ann"]["status"] and rows["bo"]["auto_score"] == FULL
 
 
 def test_a_class_from_a_course_with_other_points_is_refused(hand_in, tmp_path, capsys):
