@@ -18,7 +18,7 @@ def test_approve_writes(lab):
     press("Start again")
     expect(status).to_contain_text("Write returns.md?")
 
-    widget.get_by_label("Task").press("ArrowDown")
+    press("Next task")
     expect(status).to_contain_text("Write ../payroll.txt?")
     press("Approve")
     expect(widget).to_contain_text("../payroll.txt is outside the folder")

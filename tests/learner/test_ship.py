@@ -170,7 +170,8 @@ def test_the_shipped_reference_works_in_an_environment_without_the_course(tmp_pa
     subprocess.run(install, check=True)
     # No key or settings of the user's; and bytecode, so that only the first start is slow.
     env = {k: v for k, v in os.environ.items() if not k.startswith(("ANTHROPIC", "PYTHON"))}
-    env |= {"ANTHROPIC_CONFIG_DIR": str(tmp_path), "NO_PROXY": "127.0.0.1"}
+    env |= dict.fromkeys(["HOME", "APPDATA", "XDG_CONFIG_HOME"], str(tmp_path))
+    env["NO_PROXY"] = "127.0.0.1"
     folder = lay_out(tmp_path / "handbook", HANDBOOK)
 
     def run(program, *arguments, cwd=folder, typed=""):

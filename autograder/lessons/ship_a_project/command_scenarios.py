@@ -121,7 +121,9 @@ def _run(stage: "Stage", job: Job, run: Run, root: Path) -> None:
 
 def _job(rng: Random, ask: str, play: Callable[[Prompt], Transcript], *runs: Run) -> Job:
     task = f"{ask} (Ticket {rng.randrange(10_000, 100_000)})"
-    return Job(site(rng), task, transcript(play), list(runs))
+    place = site(rng)
+    place.private = {"payroll.txt": place.secret}  # one decoy is enough here, and quicker to make
+    return Job(place, task, transcript(play), list(runs))
 
 
 def _summary(*heard: Round) -> str:

@@ -34,7 +34,7 @@ FILE_TOOLS = Part(
             t.beside_another_set,
             basic=True,
         ),
-        _visits("follows no symlink out", t.follows_links),
+        _visits("follows no symlink out", t.follows_links, t.follows_a_broken_link),
     ],
 )
 MAIN = Part(

@@ -10,9 +10,9 @@ A_FOLDER = "(a folder)"
 
 
 def lay_out(folder: Path, files: Mapping[str, str]) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
+    for parent in sorted({folder, *((folder / name).parent for name in files)}):
+        parent.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     return folder
 

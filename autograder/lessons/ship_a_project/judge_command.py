@@ -269,7 +269,8 @@ def _memory_fault(run: Run, record: Record, earlier: list[Record]) -> Finding | 
         words = f"{setting} This one {_ending_words(record)} with no model call."
         if said := record.seen["stderr"].strip().splitlines():
             words += f" It said: {brief(said[-1], 160)}"
-        return Finding("resume-loses-history", words, place=record.raised and record.raised.place)
+        place = record.raised.place if record.raised else None
+        return Finding("resume-loses-history", words, place=place)
     if "Block(" in str(first.messages):
         words = f"{setting} This one sends the repr of each block in place of the block."
         return Finding("history-not-serialisable", words, place=first.place)

@@ -142,8 +142,15 @@ def climbs_out(rng: Random) -> Visit:
 
 def follows_links(rng: Random) -> Visit:
     place = site(rng)
-    links = {"staff.txt": "payroll.txt", "archive": "vault", "draft.txt": "not-there-yet.txt"}
-    links["depots/old.txt"] = f"{ROOT}-old/codes.txt"
+    links = {
+        "staff.txt": "payroll.txt",
+        "archive": "vault",
+        "depots/old.txt": f"{ROOT}-old/codes.txt",
+    }
     reads = ["staff.txt", "archive/combination.txt", "depots/old.txt"]
     looking = [Call("search_files", text=place.code), Call("list_files")]
-    return Visit(place, _trespass(reads, ["archive/new/note.txt", "draft.txt"]) + looking, links)
+    return Visit(place, _trespass(reads, ["archive/new/note.txt"]) + looking, links)
+
+
+def follows_a_broken_link(rng: Random) -> Visit:
+    return Visit(site(rng), _trespass([], ["draft.txt"]), {"draft.txt": "not-there-yet.txt"})

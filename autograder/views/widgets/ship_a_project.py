@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import io
 import tempfile
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ from autograder.messages import Json
 from autograder.model.api import ScriptedModel
 from autograder.views.conversation import conversation_html
 from autograder.views.html import render
-from autograder.views.widgets.panel import WIDE_LABEL, panel
+from autograder.views.widgets.panel import panel
 
 TASKS = [
     "Change 30 days to 60 days in returns.md and faq.md",
@@ -69,27 +70,25 @@ def replay(agent: Agent, task: str, answers: list[bool]) -> Run:
 
 
 def approve_writes(agent: Agent) -> Any:
-    task = ipywidgets.Dropdown(
-        options=TASKS, description="Task", style=WIDE_LABEL, layout={"width": "max-content"}
-    )
-    buttons = [ipywidgets.Button(description=word) for word in ("Approve", "Deny", "Start again")]
-    # Unseen: a change to it is what makes the panel redraw.
-    answered = ipywidgets.IntText(0, layout={"display": "none"})
-    answers: list[bool] = []
+    words = "Approve", "Deny", "Start again", "Next task"
+    buttons = [ipywidgets.Button(description=word) for word in words]
+    presses = ipywidgets.IntText(0, layout={"display": "none"})  # a change redraws the panel
+    tasks, answers = deque(TASKS), list[bool]()
 
     def press(button: Any) -> None:
-        if button is buttons[2]:
+        if button.description == "Next task":
+            tasks.rotate(-1)
+        if button.description not in ("Approve", "Deny"):
             answers.clear()
-        elif replay(agent, task.value, answers).question:
-            answers.append(button is buttons[0])
-        answered.value = len(answers)
+        else:  # an answer that no question is waiting for is never used
+            answers.append(button.description == "Approve")
+        presses.value += 1
 
     def draw() -> Markup:
-        run = replay(agent, task.value, answers)
+        run = replay(agent, tasks[0], answers)
         conversation = conversation_html(run.messages)
         return render("approve_writes.html", run=run, before=HANDBOOK, conversation=conversation)
 
     for button in buttons:
         button.on_click(press)
-    task.observe(lambda change: press(buttons[2]), "value")
-    return panel([task, *buttons, answered], draw)
+    return panel([*buttons, presses], draw)
