@@ -114,6 +114,7 @@ def _follow_up_fault(
         return _reply_missing(request, messages, previous)
     return (
         _reply_misplaced(request, messages, holders, ids)
+        or _text_repeated(request, messages[len(previous.messages) :], reply)
         or (_history_lost(request, messages, previous.messages) if whole_history else None)
         or _stale_results(request, messages[holders[0] :], previous.messages, ids)
         or (_reply_altered(request, messages, holders, reply) if whole_history else None)
@@ -158,6 +159,14 @@ def _reply_misplaced(
     if _answers(messages[: holders[0]], ids) and not _answers(messages[holders[0] :], ids):
         words = f"sends the result of {ids[0]} before the reply that asked for it."
         return Finding("forgot-tool-use", f"{request} {words}")
+    after = messages[holders[-1] + 1 :]
+    if len(after) > 1 and calls_in(after[0]) and _answers(after[1:], _call_ids(after[:1])):
+        answered_at = next((at for at, m in enumerate(after) if _answers([m], ids)), None)
+        if answered_at and not _answers([after[answered_at]], _call_ids(after[:1])):
+            words = (
+                f"has an earlier round between the reply that asked for {ids[0]} and its result."
+            )
+            return Finding("forgot-tool-use", f"{request} {words}")
     if dropped := [id for id in ids if id not in kept]:
         if _answers(messages, dropped):
             words = f"sends the result of {dropped[0]}, but not the tool_use block that asked."
@@ -167,6 +176,15 @@ def _reply_misplaced(
     if any(results_in(message) for message in messages[holders[0] + 1 : holders[-1]]):
         words = f"breaks one reply with {len(ids)} calls into a separate round for each call."
         return Finding("results-split-across-messages", f"{request} {words}")
+    return None
+
+
+def _text_repeated(request: str, added: list[Any], reply: Json) -> Finding | None:
+    said = "".join(text_of(blocks_of(reply)).split())
+    kept = [text_of(blocks_of(message)) for message in added if role_of(message) == "assistant"]
+    if said and "".join("".join(kept).split()) == said * 2:
+        words = "holds the text of the model's last reply twice. The whole reply already has it."
+        return Finding("assistant-turn-duplicated", f"{request} {words}")
     return None
 
 
@@ -184,6 +202,9 @@ def _history_lost(request: str, messages: list[Any], before: list[Any]) -> Findi
         return None
     had, has = _call_ids(before), _call_ids(messages)
     if lost := list(Counter(had) - Counter(has)):
+        if messages[0] == before[0] and all(_answers(messages, [id]) for id in lost):
+            words = f"still has the result of {lost[0]}, but no longer the reply that asked for it."
+            return Finding("forgot-tool-use", f"{request} {words}")
         words = f"has lost the round of {lost[0]}, so the model no longer knows what that found."
     elif has[: len(had)] != had:
         words = "has the rounds in another order than they happened."

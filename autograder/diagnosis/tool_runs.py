@@ -121,7 +121,10 @@ def _mentions(text: str, leaf: Any) -> bool:
         if leaf in text:
             return True
         escaped = json.dumps(leaf), json.dumps(leaf, ensure_ascii=False), repr(leaf), ascii(leaf)
-        return any(form[1:-1] in text for form in escaped)
+        if any(form[1:-1] in text for form in escaped):
+            return True
+        lines = leaf.splitlines()  # which may be indented, or have a text block each
+        return len(lines) > 1 and all(_mentions(text, line) for line in lines)
     if leaf is None or isinstance(leaf, bool):
         return str(leaf) in text or json.dumps(leaf) in text
     return any(float(found) == leaf for found in re.findall(r"-?\d+(?:\.\d+)?", text))

@@ -14,9 +14,9 @@ from autograder.diagnosis.comparison import (
 )
 from autograder.diagnosis.endings import crash, last_exchange
 from autograder.diagnosis.requests import request_fault
-from autograder.diagnosis.tool_runs import tool_run_fault
+from autograder.diagnosis.tool_runs import carries, tool_run_fault
 from autograder.lessons.loop.scenarios import Errand
-from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of
+from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of, turns_of
 from autograder.model.script import Call, Prompt, Reply, Think
 from autograder.record import Exchange, Record
 from autograder.result import Finding
@@ -34,7 +34,7 @@ def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
     exchanges = _up_to_the_answer(record.exchanges)
     return (
         leftovers(case, exchanges[0])
-        or request_fault(exchanges)
+        or _request_fault(exchanges, record)
         or incomplete_request(case, exchanges)
         or tool_run_fault(replace(record, exchanges=exchanges))
         or _called_after_the_answer(record, len(exchanges))
@@ -45,6 +45,18 @@ def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
 def _up_to_the_answer(exchanges: list[Exchange]) -> list[Exchange]:
     ends = (at for at, each in enumerate(exchanges, 1) if each.ok and not calls_in(each.response))
     return exchanges[: next(ends, None)]
+
+
+def _request_fault(exchanges: list[Exchange], record: Record) -> Finding | None:
+    """Words in place of a result are that result only if they hold what a tool returned."""
+    finding = request_fault(exchanges)
+    if not (finding and finding.bug == "result-as-plain-text"):
+        return finding
+    words = text_of(turns_of(exchanges[-1].messages)[-1].blocks)
+    if words and not any(carries(words, run.output) for run in record.tool_runs):
+        message = f"{finding.message} Nor do those words hold the tool's output."
+        return replace(finding, bug="forgot-tool-result", message=message)
+    return finding
 
 
 def leftovers(case: Errand, first: Exchange) -> Finding | None:
@@ -175,6 +187,9 @@ def _crash(record: Record) -> Finding | None:
         return replace(finding, bug="result-not-text", message=words)
     if _found_no_block(record) and record.replies and not texts_of(record.replies[-1]["content"]):
         return replace(finding, bug="first-block-assumed-text")
+    if record.raised.is_a("KeyError") and record.replies and not record.tool_runs:
+        words = "No function from the `functions` argument had run by then."
+        return replace(finding, message=f"{finding.message}. {words}")
     return finding
 
 
