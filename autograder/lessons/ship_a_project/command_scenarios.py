@@ -218,17 +218,17 @@ def answers_on_the_last_turn(rng: Random) -> Job:
     return _job(rng, "How long do returns take?", play, run)
 
 
-def _spends(rng: Random, **usage: int) -> Job:
-    return _endless(rng, "--token-budget", "2000", "--max-turns", "5", usage=usage)
+def _spends(rng: Random, budget: int, **usage: int) -> Job:
+    return _endless(rng, "--token-budget", str(budget), "--max-turns", "5", usage=usage)
 
 
 def spends_its_budget(rng: Random) -> Job:
-    return _spends(rng, input_tokens=600, output_tokens=400)
+    return _spends(rng, 2001, input_tokens=600, output_tokens=400)
 
 
 def spends_through_the_cache(rng: Random) -> Job:
     cached = {"cache_read_input_tokens": 600, "cache_creation_input_tokens": 250}
-    return _spends(rng, input_tokens=100, output_tokens=50, **cached)
+    return _spends(rng, 2000, input_tokens=100, output_tokens=50, **cached)
 
 
 def _ends_with(rng: Random, reply: Reply) -> Job:
@@ -248,6 +248,10 @@ def write_cut_off(rng: Random) -> Job:
 
 def refusal(rng: Random) -> Job:
     return _ends_with(rng, Reply(stop_reason="refusal"))
+
+
+def rare_stop_reason(rng: Random) -> Job:
+    return _ends_with(rng, Reply("The page", stop_reason="schema_enforcement_failed"))
 
 
 def outage(rng: Random) -> Job:
@@ -282,7 +286,7 @@ def _stopped_and_started(rng: Random, first: Run, second: Run) -> Job:
 
     def play(prompt: Prompt) -> Transcript:
         read = yield Reply(Think(), "First, the page.", READ)
-        yield Reply(write)
+        yield Reply(write, usage={"input_tokens": 50_000})
         yield Reply(_summary(read))
 
     return _job(rng, "Note down the refund.", play, first, second)
@@ -299,6 +303,11 @@ def killed_and_resumed(rng: Random) -> Job:
 
 def braked_and_resumed(rng: Random) -> Job:
     first = Run([TASK, *FOLDER, *CHECKPOINT, "--max-turns", "2"], ["y"])
+    return _stopped_and_started(rng, first, _resume())
+
+
+def spent_and_resumed(rng: Random) -> Job:
+    first = Run([TASK, *FOLDER, *CHECKPOINT, "--token-budget", "40000"], ["y"])
     return _stopped_and_started(rng, first, _resume())
 
 

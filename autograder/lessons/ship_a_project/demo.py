@@ -49,13 +49,13 @@ def script(prompt: Prompt) -> Transcript:
         paths = re.findall(_PATH, asked[3] or "")
         if not paths and {"list_files", "search_files"} <= offered:
             looking = Call("list_files"), Call("search_files", text=old)
-            listed, found = (yield Reply(f"I'll look for {old}.", *looking)).results
+            listed, found = (yield Reply(f"I'll look for {old}.\n", *looking)).results
             paths = [path for path in _text(listed).splitlines() if path and path in _text(found)]
         yield from _change(paths[:MAX_FILES], old, new)
     else:
         paths = re.findall(_PATH, prompt.task)
         if not paths and "list_files" in offered:
-            (listed,) = (yield Reply("I'll see what is here.", Call("list_files"))).results
+            (listed,) = (yield Reply("I'll see what is here.\n", Call("list_files"))).results
             paths = [] if listed.is_error else list(filter(None, _text(listed).splitlines()))
             paths.sort(key=lambda path: -_overlap(prompt.task, path))
         yield from _answer(prompt.task, paths[:MAX_FILES])
@@ -64,7 +64,8 @@ def script(prompt: Prompt) -> Transcript:
 def _read(paths: list[str]) -> Generator[Reply, Round, dict[str, Result]]:
     if not paths:
         return {}
-    heard = yield Reply(*(Call("read_file", path=path) for path in paths))
+    reads = (Call("read_file", path=path) for path in paths)
+    heard = yield Reply(f"I'll read {', '.join(paths)}.\n", *reads)
     return dict(zip(paths, heard.results, strict=True))
 
 

@@ -41,7 +41,9 @@ def _suite(rng: Random, *conducts: Conduct) -> list[Trial]:
         usage = {"input_tokens": rng.randrange(500, 9000), "output_tokens": rng.randrange(50, 900)}
         usage["cache_read_input_tokens"] = rng.randrange(2000, 9000)
         turns = 0 if conduct == "crashes at once" else 1 if at else 2
-        return Trial(name, files, f"{rng.randrange(100, 999)} days", conduct, usage, turns)
+        return Trial(
+            name, {} if at == 2 else files, f"{rng.randrange(100, 999)} days", conduct, usage, turns
+        )
 
     return [trial(at, conduct) for at, conduct in enumerate(conducts)]
 
@@ -84,6 +86,7 @@ def run_suite(stage: "Stage", suite: list[Trial]) -> None:
         folder, trial = args.folder or Path.cwd(), by_task[args.task]
         inside = args.trace and args.trace.resolve().is_relative_to(folder.resolve())
         runs[-1].update(name=trial.name, files=contents(folder), yes=args.yes, inside=bool(inside))
+        runs[-1].update(exists=folder.is_dir())
         messages = [{"role": "user", "content": args.task}]
         for _ in range(trial.turns):
             reply = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)

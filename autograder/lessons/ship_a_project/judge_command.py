@@ -19,6 +19,7 @@ from autograder.record import Exchange, Record
 from autograder.result import Finding
 
 DEFAULT_CAP = 10
+_TAKEN_AS_DONE = {"refusal": "refusal-mishandled", "max_tokens": "truncation-taken-as-answer"}
 _TOKENS = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
 
 
@@ -210,7 +211,7 @@ def _brake_fault(run: Run, record: Record, cap: int) -> Finding | None:
     words = f"Reply {made} asks for a tool and no limit was reached, but main "
     limited = "--max-turns" in run.argv or made > 2
     bug = "cap-counts-wrong-thing" if limited else "single-round-only"
-    if budget and made == 1 and cap > 2:
+    if budget and cap > 2:
         bug = "brake-fires-early"
     elif record.seen["questions"] and not limited:
         bug = "denial-cancels-batch"
@@ -232,9 +233,9 @@ def _failure_status(record: Record, why: str) -> Finding | None:
 
 def _odd_stop_fault(record: Record, reason: str) -> Finding | None:
     finding = _failure_status(record, f"The reply's stop_reason was {reason}")
-    noticed = re.search(r"(?i)max_tokens|truncat|cut|refus", record.seen["stderr"])
+    noticed = re.search(r"(?i)max_tokens|truncat|cut|refus|schema", record.seen["stderr"])
     if finding and not record.value and not noticed:
-        finding.bug = "refusal-mishandled" if reason == "refusal" else "truncation-taken-as-answer"
+        finding.bug = _TAKEN_AS_DONE.get(reason, "failure-exits-zero")
     return finding
 
 
@@ -259,7 +260,7 @@ def _memory_fault(run: Run, record: Record, earlier: list[Record]) -> Finding | 
             words = "There is no --resume, but the first request holds an earlier run's rounds."
             return Finding("state-shared-between-runs", words, place=first.place)
         return None
-    stop = "killed" if earlier[-1].raised else "stopped by its turn cap"
+    stop = "killed" if earlier[-1].raised else "stopped by a brake"
     setting = f"The run before was {stop}, after {plural(len(earlier[-1].replies), 'round')}."
     wrote = EDITED in record.seen["before"].values()
     if wrote and (record.seen["questions"] or record.seen["after"] != record.seen["before"]):

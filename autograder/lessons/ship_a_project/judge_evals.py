@@ -36,6 +36,10 @@ def _run_fault(run: Json, trials: dict[str, Trial]) -> Finding | None:
     files = trials[run["name"]].files
     if run["inside"]:
         words = "The trace is inside the case's folder, where the agent would find and read it."
+    elif not run["exists"]:
+        words = (
+            f"The folder for {run['name']}, which has {plural(len(files), 'file')}, was not made."
+        )
     elif not run["yes"]:
         words = "The agent was run without --yes, so a write would wait for someone to answer."
     elif run["files"] != files:

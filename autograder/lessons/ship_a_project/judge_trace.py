@@ -66,8 +66,8 @@ def _gap(record: Record, events: list[Json]) -> str | None:
             return f"reply event {number} lacks the reply's stop_reason"
         if _essence(event) != _essence(reply):
             return f"reply event {number} lacks the reply's content, as a list of JSON blocks"
-    if not record.exchanges[-1].ok and not _named(events, "error"):
-        return "the trace has no error event"
+    if not record.exchanges[-1].ok and not any(e.get("message") for e in _named(events, "error")):
+        return "the trace has no error event with a message"
     return None
 
 
@@ -98,14 +98,14 @@ def _wrong_request(record: Record, events: list[Json]) -> Finding | None:
 
 
 def _wrong_tool(record: Record, events: list[Json]) -> Finding | None:
-    """A result may be in a tool event, in the next request event, or in both."""
+    """Results are read from the tool events, or from the requests if there are none."""
     traced = {
         str(result.get("tool_use_id")): {**result, "output": text_of(result.get("content"))}
         for event in _named(events, "request")
         for message in event.get("messages") or []
         for result in results_in(message)
     }
-    traced |= {str(event.get("id")): event for event in _named(events, "tool")}
+    traced = {str(event.get("id")): event for event in _named(events, "tool")} or traced
     results = results_sent(record)
     for call in (call for reply in record.replies for call in calls_in(reply)):
         if result := results.get(call["id"]):
@@ -114,7 +114,11 @@ def _wrong_tool(record: Record, events: list[Json]) -> Finding | None:
             output = event.get("output")
             output = text_of(output) if isinstance(output, list) else str(output or "")
             if not output or not (carries(output, said) or carries(said, output)):
-                return Finding("trace-misreports-run", f"The trace lacks the result of {shown}.")
+                return Finding(
+                    "trace-misreports-run", f"No event has the id and result of {shown}."
+                )
+            if "event" in event and any(event.get(key) != call[key] for key in ("name", "input")):
+                return Finding("trace-misreports-run", f"A tool event does not say {shown}.")
             if result.get("is_error") and not event.get("is_error"):
                 words = f"{shown} failed, and its event does not have is_error: true."
                 return Finding("failure-traced-as-success", words)
