@@ -32,11 +32,23 @@ def request_fault(exchanges: Sequence[Exchange], *, whole_history: bool = True) 
     """
     previous = None
     for number, exchange in enumerate(exchanges, 1):
-        if fault := fault_in_request(number, exchange, previous, whole_history=whole_history):
+        if not _adds_one_sound_round(exchange, previous) and (
+            fault := fault_in_request(number, exchange, previous, whole_history=whole_history)
+        ):
             return fault
         if exchange.ok:
             previous = exchange
     return None
+
+
+def _adds_one_sound_round(exchange: Exchange, previous: Exchange | None) -> bool:
+    """The usual case, in which only the new round needs reading: the rest was found sound."""
+    if not (previous and exchange.ok and exchange.messages[:-2] == previous.messages):
+        return False
+    opening = previous.messages[:1]
+    before = replace(previous, request={"messages": opening})
+    after = replace(exchange, request={"messages": opening + exchange.messages[-2:]})
+    return fault_in_request(0, after, before) is None
 
 
 def fault_in_request(
@@ -115,7 +127,7 @@ def _follow_up_fault(
     return (
         _reply_misplaced(request, messages, holders, ids)
         or _text_repeated(request, messages[len(previous.messages) :], reply)
-        or (_history_lost(request, messages, previous.messages) if whole_history else None)
+        or (_history_fault(request, messages, previous.messages, ids) if whole_history else None)
         or _stale_results(request, messages[holders[0] :], previous.messages, ids)
         or (_reply_altered(request, messages, holders, reply) if whole_history else None)
     )
@@ -197,10 +209,15 @@ def _call_ids(messages: list[Any]) -> list[str]:
     return [str(call.get("id")) for message in messages for call in calls_in(message)]
 
 
-def _history_lost(request: str, messages: list[Any], before: list[Any]) -> Finding | None:
+def _history_fault(
+    request: str, messages: list[Any], before: list[Any], ids: list[str]
+) -> Finding | None:
+    had, has = _call_ids(before), _call_ids(messages)
+    if again := [id for id in Counter(has) - Counter(had + ids) if id in had]:
+        words = f"holds the reply that asked for {again[0]} once more. It was said once."
+        return Finding("assistant-turn-duplicated", f"{request} {words}")
     if messages[: len(before)] == before:
         return None
-    had, has = _call_ids(before), _call_ids(messages)
     if lost := list(Counter(had) - Counter(has)):
         if messages[0] == before[0] and all(_answers(messages, [id]) for id in lost):
             words = f"still has the result of {lost[0]}, but no longer the reply that asked for it."

@@ -18,8 +18,14 @@ def tool_run_fault(record: Record) -> Finding | None:
     """
     known: dict[str, ToolRun] = {}
     verified: dict[str, Json] = {}
+    read: list[Any] = []
     for number, exchange in enumerate(record.exchanges, 1):
-        for message in exchange.messages:
+        messages = exchange.messages
+        unread, read = (
+            messages[len(read) :] if messages[: len(read)] == read else messages,
+            messages,
+        )
+        for message in unread:
             for result in results_in(message):
                 id = str(result.get("tool_use_id"))
                 if id in known and verified.get(id) != result:

@@ -21,6 +21,9 @@ def comparison_text(comparison: Comparison) -> str:
     width = min(62, max(len(comparison.left_title), *(len(row[0]) for row in rows), 0))
     lines = [paint(f"  {comparison.left_title:<{width}}   {comparison.right_title}", "bold")]
     for left, right, mark in rows:
+        while len(left) > width:  # a long value wraps, so that the columns stay in line
+            lines.append(f"  {left[:width]}   {right}".rstrip())
+            left, right = left[width:], ""
         line = f"  {left:<{width}}   {right}".rstrip()
         lines.append(paint(f"{line}  <- {mark}", "yellow") if mark else line)
     return "\n".join(lines)

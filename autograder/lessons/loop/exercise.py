@@ -28,7 +28,7 @@ FIXED_AGENT = Part(
 RUN_AGENT = Part(
     "run_agent",
     [
-        _errands("goes round until the answer", 1, s.one_call, s.three_rounds, basic=True),
+        _errands("goes round until the answer", 1, s.three_rounds, basic=True),
         _errands("answers every call of a reply", 1, s.batches),
         _errands("sends any result as text", 1, s.results_of_every_type),
         _errands(

@@ -1,7 +1,7 @@
 """Judging lesson 1: what the loop sent, which tools it ran, and how it ended."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -74,11 +74,9 @@ def leftovers(case: Errand, first: Exchange) -> Finding | None:
 
 def incomplete_request(case: Errand, exchanges: list[Exchange]) -> Finding | None:
     for number, exchange in enumerate(exchanges, 1):
-        said = [text_of(blocks_of(m)) for m in exchange.messages if role_of(m) == "user"]
-        said.append(text_of(exchange.request.get("system")))
-        if not any(case.task.strip() in words for words in said):
+        if not any(case.task.strip() in words for words in _said(exchange)):
             bug = "task-not-sent" if number == 1 else "history-not-kept"
-            comparison = compare_values(said[0], case.task, "you sent")
+            comparison = compare_values(next(_said(exchange)), case.task, "you sent")
             words = f"Request {number} does not carry the task word for word."
             return Finding(bug, words, comparison, place=exchange.place)
         sent = [_essentials(tool) for tool in exchange.request.get("tools") or []]
@@ -90,6 +88,11 @@ def incomplete_request(case: Errand, exchanges: list[Exchange]) -> Finding | Non
             words = f"Request {number} sets tool_choice to none, which takes every tool away."
             return Finding("tools-not-sent", words, place=exchange.place)
     return None
+
+
+def _said(exchange: Exchange) -> Iterator[str]:
+    yield from (text_of(blocks_of(m)) for m in exchange.messages if role_of(m) == "user")
+    yield text_of(exchange.request.get("system"))
 
 
 def _essentials(tool: Json) -> tuple[object, ...]:
