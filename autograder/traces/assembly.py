@@ -57,7 +57,7 @@ class Assembly:
         (conversation.steps[-1] if conversation else self._waiting()[1]).results.append(block)
 
     def end(self, status: str) -> None:
-        if self._current:
+        if self._current and not self._current.steps[-1].ending:
             self._current.steps[-1].ending = status
 
     def _begin(self) -> Conversation:

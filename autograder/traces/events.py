@@ -1,6 +1,7 @@
 """The course's JSONL: one event a line."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
@@ -45,6 +46,7 @@ class End(_Event):
 
 
 _KINDS = {kind.__name__.lower(): kind for kind in (Request, Reply, Tool, Error, End)}
+_STATUS_FIRST = re.compile(r"(?:Error code: )?([45]\d\d) (?:- )?")  # as the SDKs word an error
 
 
 def read_events(values: Numbered, notes: list[str]) -> list[Conversation]:
@@ -66,6 +68,10 @@ def read_events(values: Numbered, notes: list[str]) -> list[Conversation]:
     return assembly.conversations
 
 
+def _is_code(status: object) -> bool:
+    return bool(re.fullmatch(r"\d{3}", str(status)))
+
+
 def _apply(event: _Event, assembly: Assembly) -> None:
     match event:
         case Request(messages, system):
@@ -80,6 +86,9 @@ def _apply(event: _Event, assembly: Assembly) -> None:
             result = {"type": "tool_result", "tool_use_id": id, "content": text}
             assembly.result(result | {"is_error": bool(is_error)})
         case Error(message, status):
-            assembly.error(str(message), status if isinstance(status, int) else None)
+            words = str(message)
+            if said := _STATUS_FIRST.match(words):
+                words, status = words[said.end() :], status if _is_code(status) else said[1]
+            assembly.error(words, int(str(status)) if _is_code(status) else None)
         case End(status):
             assembly.end(str(status or "ended"))

@@ -46,7 +46,12 @@ def values_in(text: str, notes: list[str]) -> Numbered:
             raise UnusableInput("its JSON is cut off before the first value is whole") from None
         found = text[error.pos : error.pos + 1]
         where = f"{found!r} at line {error.lineno}, column {error.colno}"
-        raise UnusableInput(f"it is neither JSON nor JSONL (unexpected {where})") from None
+        why = f"it is neither JSON nor JSONL (unexpected {where})"
+        if found == "'":
+            why += "; write it with json.dumps, not str or print"
+        elif found == "{" and error.msg == "Extra data":
+            why += "; JSONL has each object on one line of its own, with no indent"
+        raise UnusableInput(why) from None
     except ValueError:
         raise UnusableInput("it holds a number that is too long to read") from None
     return numbered(value) if isinstance(value, list) else [("line 1", value)]
@@ -62,10 +67,12 @@ def _lines(lines: list[tuple[int, str]], notes: list[str]) -> Numbered:
         if (value := _parsed(line)) is not None:
             values.append((f"line {number}", value))
             continue
-        if resumed := _request_glued_to(line):
-            values.append((f"line {number}", resumed))
+        resumed = _request_glued_to(line)
         if resumed or (at < len(lines) and _is_cut(line) and _is_request(_parsed(lines[at][1]))):
             notes.append(f"Line {number} was cut off, and a resumed run follows it.")
+            # The run died here, so the same task after it is a new run and no forgetful loop.
+            died = [{"event": "end", "status": "cut off"}, *filter(None, [resumed])]
+            values += [(f"line {number}", event) for event in died]
         elif at == len(lines) and values and _is_cut(line.rstrip("\0")):
             notes.append(f"The last line ({number}) was cut off. The trace is read up to there.")
         else:

@@ -152,12 +152,35 @@ def test_a_run_resumed_after_a_cut_line(gap, resumes_at):
     assert parse_trace(recording).notes == ["Line 3 was cut off, and a resumed run follows it."]
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_run_that_dies_twice_in_one_place_is_no_forgetful_loop(gap):
+    start = jsonl(events(chain(2))[:3])
+    assert reading(start[:-9] + gap + start)[2] == []
+
+
+@pytest.mark.parametrize(
+    ("error", "bugs"),
+    [
+        ({"message": "400 max_tokens: Field required"}, ["malformed-request"]),
+        ({"message": "Error code: 400 - {'error': 'no'}"}, ["malformed-request"]),
+        ({"message": "No.", "status": "400"}, ["malformed-request"]),
+        ({"message": "529 Overloaded"}, []),
+        ({"message": "400 ms passed", "status": 504}, []),
+        ({"message": "Timed out after 400 ms"}, []),
+    ],
+)
+def test_an_error_event_has_its_status_in_a_field_or_in_its_words(error, bugs):
+    assert reading(jsonl([events(chain(1))[0], {"event": "error", **error}]))[2] == bugs
+
+
 @pytest.mark.parametrize(
     ("recording", "cause"),
     [
         (" \n", "empty"),
         ("[]", "empty list"),
         ("turn,role\n1,user\n", "neither JSON nor JSONL"),
+        ("[{'role': 'user'}]", "json.dumps"),
+        ('{\n "event": "end"\n}\n{\n "event": "end"\n}', "no indent"),
         ('{"cells": []}', "notebook"),
         ('{"name": "x"}', "no trace"),
         ('[{"role": "user", "con', "cut off"),
