@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from autograder.lessons.spec import Check, Exercise, Part
-from autograder.lessons.traces import case_files as c
+from autograder.lessons.traces import casebook as c
 from autograder.lessons.traces import histories as h
 from autograder.lessons.traces import runs as r
 from autograder.lessons.traces import suspects as s
@@ -24,8 +24,8 @@ RUN_TRACED = Part(
         _runs("records a run as it was", r.two_batches, r.thinks, basic=True),
         _runs("adds to an earlier trace", r.after_an_earlier_run, r.answers_on_its_only_turn),
         _runs("marks a failed tool", r.a_tool_fails),
-        _runs("is whole up to a crash", r.the_api_refuses, r.out_of_turns, r.could_be_killed),
-        _runs("keeps secrets out of the file", r.plain_secrets, r.awkward_secrets),
+        _runs("is whole up to a crash", r.the_api_refuses, r.the_line_drops, r.out_of_turns),
+        _runs("keeps secrets out of the file", r.plain_secrets, r.awkward_secrets, r.cut_short),
     ],
 )
 CASE_FILES = Part(

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,8 +21,16 @@ class History(NamedTuple):
 
 
 def read_histories(stage: "Stage", histories: list[History]) -> None:
+    def read(history: History) -> object:
+        return unnamed(stage.fn(copy.deepcopy(history.messages)))
+
     for history in histories:
-        stage.call(copy.deepcopy(history.messages))
+        stage.record(partial(read, history))
+
+
+def unnamed(value: object) -> object:
+    """A named tuple is a tuple too, but would be recorded as a dict."""
+    return tuple(value) if isinstance(value, tuple) else value
 
 
 def _pair(
@@ -140,6 +149,12 @@ def repeats(rng: Random) -> list[History]:
             *_round(plain[2]),
         ],
         "repeats inside batches": [*_round(*plain[:2]), *_round(*others(1), plain[2])],
+        "a third result that comes after the user's words": [
+            *_rounds(plain[:2]),
+            _asks(plain[2][0]),
+            _FOLLOW_UP,
+            _sends(plain[2][1]),
+        ],
         "repeats that the run recovers from": _rounds([*plain[:3], *others(10)]),
         "repeats, and then a call with no result": [
             *_rounds(plain[:3]),

@@ -2,7 +2,7 @@
 
 from autograder.diagnosis.comparison import brief, quoted
 from autograder.diagnosis.endings import crash
-from autograder.lessons.traces.case_files import CAUSES
+from autograder.lessons.traces.casebook import CAUSES
 from autograder.record import Record
 from autograder.result import Finding
 
@@ -36,6 +36,9 @@ def judge_verdict(name: str, records: list[Record]) -> Finding | None:
             return Finding("wrong-turn", f'For "{name}" the cause is right. {side} turn {at}.')
         case [int(), str()]:
             return None
+        case [str(at), str()] if at.isdecimal():
+            words = f'For "{name}" the turn is the string {quoted(at)}. Give it as a number.'
+            return Finding("unexpected-shape", words)
         case other:
             words = f'For "{name}" you give {brief(repr(other))}, not a turn number and a cause.'
             return Finding("unexpected-shape", words)

@@ -1,6 +1,7 @@
 """Judging part 1: first the loop, by lesson 1's rules, then its trace against the record."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,20 +12,24 @@ from autograder.diagnosis.endings import crash
 from autograder.diagnosis.requests import request_fault
 from autograder.diagnosis.tool_runs import carries
 from autograder.lessons.loop.judge import judge_errand
-from autograder.lessons.traces.runs import Run
+from autograder.lessons.traces.runs import API_KEY, Run
 from autograder.messages import Json, calls_in, results_in, text_of
-from autograder.record import Record, ToolRun
+from autograder.record import Exchange, Record, ToolRun
 from autograder.result import Finding
 from autograder.traces.dialects import as_object, parsed, why_unreadable
 from autograder.traces.trace import same_message
 
 MASK = "[redacted]"
 _KINDS = ("request", "reply", "tool", "error", "end")
+_REFUSED = 403
 _TOKEN = 12  # a secret ends in this many characters that no encoding changes
 
 
 def judge_run(case: Run, records: list[Record]) -> Finding | None:
     (record,) = records
+    # A request that got no response is judged like one that was refused.
+    unheard = [Exchange(request, _REFUSED, {}) for request in record.seen.get("unheard", [])]
+    record = replace(record, exchanges=[*record.exchanges, *unheard])
     text = str(record.seen.get("trace", ""))
     if fault := _loop_fault(case, record) or _file_fault(case, text):
         return fault
@@ -43,16 +48,20 @@ def _loop_fault(case: Run, record: Record) -> Finding | None:
     if MASK in str(live) or MASK in str(record.value):
         words = f"{MASK} reached the model, a tool or the caller. Only the file may be changed."
         return Finding("redaction-changes-run", words)
-    refused = [at for at, each in enumerate(record.exchanges) if each.status == 403]
+    refused = [at for at, each in enumerate(record.exchanges) if each.status == _REFUSED]
     if not (case.refusal and refused):
         return judge_errand(case.errand, records=[record]) or _unflagged(record)
     if fault := request_fault(record.exchanges[: refused[0] + 1]):
         return fault
     if raised and raised.is_a("APIError") and len(refused) == 1:
         return None
+    what = "The connection was lost" if case.drops else "The API refused a request"
+    if raised and raised.types[:1] in (["RuntimeError"], ["Exception"]):
+        words = f"{what}, and in place of that error the caller got {brief(raised, 80)}"
+        return Finding("traced-error-swallowed", words, place=raised.place)
     if raised and not raised.is_a("APIError"):
-        return crash(record, "When the API refused a request, your code")
-    words = "The API refused a request, and your code carried on. Record the error, then raise it."
+        return crash(record, f"{what}, and your code")
+    words = f"{what}, and your code carried on. Record the error, then raise it."
     return Finding("traced-error-swallowed", words)
 
 
@@ -84,10 +93,11 @@ def _file_fault(case: Run, text: str) -> Finding | None:
         if why_unreadable({"role": "assistant", "content": event.get("content")}):
             words = f"Line {number} holds blocks as Python prints them: {brief(event['content'])}"
             return Finding("trace-not-json", words)
-        for secret in case.secrets:
+        for secret in [*case.secrets, API_KEY]:
             if (at := line.find(secret[-_TOKEN:])) >= 0:
                 around = line[max(at - 40, 0) : at + _TOKEN + 5]
-                words = f"Line {number}, a {brief(event['event'])} event, holds a secret: {around}"
+                what = "the client's API key" if secret == API_KEY else "a secret"
+                words = f"The {brief(event['event'])} event on line {number} holds {what}: {around}"
                 return Finding("secret-in-trace", words)
     kinds = [event["event"] for event in _events(text)]
     if len(kinds) == 1 and kinds != ["request"] and not case.earlier:
@@ -126,8 +136,11 @@ def _masked(event: Json, secrets: list[str]) -> Json:
 
 
 def _first_difference(events: list[Json], due: list[Json], record: Record) -> Finding | None:
-    if due[-1]["event"] == "error" and events and events[-1]["event"] == "end":
-        events = events[:-1] if events[-1].get("status") != "done" else events
+    if events and events[-1]["event"] == "end":
+        if record.raised and events[-1].get("status") == "done":
+            words = f'The run ended in {brief(record.raised, 80)}, but its trace ends with "done".'
+            return Finding("failure-traced-as-success", words)
+        events = events[:-1] if due[-1]["event"] == "error" else events
     kinds, needed = [event["event"] for event in events], [event["event"] for event in due]
     if kinds != needed:
         return _wrong_events(kinds, needed, record)
@@ -147,7 +160,8 @@ def _wrong_events(kinds: list[str], needed: list[str], record: Record) -> Findin
     comparison = compare_values("\n".join(kinds), "\n".join(needed), "your trace")
     failures = sum(bool(run.raised) for run in record.tool_runs)
     if record.raised and len(kinds) < len(needed):
-        words = f"The run ended in {brief(record.raised, 80)}, and the trace does not tell it all."
+        lost = ", ".join(Counter(needed) - Counter(kinds))
+        words = f"Events are missing ({lost}) from a run that ended in {brief(record.raised, 80)}"
         return Finding("trace-lost-on-error", words, comparison)
     if failures and kinds.count("tool") == needed.count("tool") - failures:
         return Finding("trace-lost-on-error", "The tool that raised has no event.", comparison)

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from autograder.lessons.loop import scenarios as loop
 from autograder.lessons.shop import tool
+from autograder.messages import Json
 from autograder.model.failures import Rejection
 from autograder.model.script import Call, Outage, Prompt, Reply, Transcript
 
 if TYPE_CHECKING:
     from autograder.lessons.stage import Stage
+
+API_KEY = "scripted-key-7f3a9c41d2e8"
 
 
 @dataclass
@@ -22,12 +25,14 @@ class Run:
     secrets: list[str] = field(default_factory=list)
     earlier: str = ""  # what the file holds already
     watched: bool = False  # whether the file is read before each model call and tool run
-    refusal: str = ""  # the API's words, if it refuses a request
+    refusal: str = ""  # the error's words, if a model call raises
+    drops: bool = False  # whether that call gets no response at all, and so no status
 
 
 def run_and_read(stage: "Stage", case: Run) -> None:
     errand, path = case.errand, stage.folder / "trace.jsonl"
     glimpses: list[tuple[str, str]] = []
+    unheard: list[Json] = []
     if case.earlier:
         path.write_text(case.earlier, encoding="utf-8")
 
@@ -42,12 +47,21 @@ def run_and_read(stage: "Stage", case: Run) -> None:
 
         return watched if case.watched else action
 
+    def no_response(prompt: Prompt) -> None:
+        import anthropic
+        import httpx2
+
+        unheard.append(prompt.body)
+        request = httpx2.Request("POST", client.base_url)
+        raise anthropic.APIConnectionError(message=case.refusal, request=request)
+
     options: dict[str, Any] = {"secrets": list(case.secrets)} if case.secrets else {}
     options |= {"max_turns": errand.max_turns} if errand.max_turns else {}
     functions = stage.functions({k: watching("tool", fn) for k, fn in errand.functions.items()})
-    client = stage.client(watching("model", errand.script))
+    model = stage.model(watching("model", no_response if case.drops else errand.script))
+    client = model.client(api_key=API_KEY, max_retries=0)
     stage.call(client, errand.task, copy.deepcopy(errand.tools), functions, path, **options)
-    stage.observe(trace=read(), glimpses=glimpses)
+    stage.observe(trace=read(), glimpses=glimpses, unheard=unheard[:1])
 
 
 def two_batches(rng: Random) -> Run:
@@ -64,7 +78,7 @@ def after_an_earlier_run(rng: Random) -> Run:
 
 
 def out_of_turns(rng: Random) -> Run:
-    return Run(loop.endless_with_a_cap_of_three(rng))
+    return Run(loop.endless_with_the_default_cap(rng))
 
 
 def answers_on_its_only_turn(rng: Random) -> Run:
@@ -89,11 +103,15 @@ def a_tool_fails(rng: Random) -> Run:
         return f"Error in the address of order {id} corrected"
 
     def play(prompt: Prompt) -> Transcript:
-        yield Reply(Call("call_courier", id=order), Call("get_invoice", id=order))
+        yield Reply(
+            Call("get_invoice", id=order), Call("call_courier", id=order), Call("read_policy")
+        )
         yield Reply(Call("call_courier", id=order + 1))
         yield Reply("I could reach the courier about only one of them.")
 
-    errand = loop.errand(rng, f"Chase order {order} and the next.", play, "get_invoice")
+    errand = loop.errand(
+        rng, f"Chase order {order} and the next.", play, "get_invoice", "read_policy"
+    )
     _add_tool(errand, call_courier, id="integer")
     return Run(errand)
 
@@ -110,13 +128,14 @@ def _refused_after(errand: loop.Errand, rounds: int, words: str) -> None:
 
 
 def the_api_refuses(rng: Random) -> Run:
-    errand, words = loop.three_rounds(rng), f"Workspace {rng.randrange(10**6)} is suspended"
+    errand, words = loop.batches(rng), f"Workspace {rng.randrange(10**6)} is suspended"
     _refused_after(errand, 1, words)
-    return Run(errand, refusal=words)
+    return Run(errand, watched=True, refusal=words)
 
 
-def could_be_killed(rng: Random) -> Run:
-    return Run(loop.batches(rng), watched=True)
+def the_line_drops(rng: Random) -> Run:
+    words = f"Connection lost after {rng.randrange(10**6)} bytes"
+    return Run(loop.one_call(rng), refusal=words, drops=True)
 
 
 def _secret(rng: Random, prefix: str) -> str:
@@ -131,11 +150,12 @@ def _with_secrets(rng: Random, password: str, key: str) -> loop.Errand:
         raise CourierDown(f"401 for /book?key={key}")
 
     def play(prompt: Prompt) -> Transcript:
-        yield Reply(f"Trying {password}.", Call("log_in", account={"factors": [password]}))
+        account = {"factors": [password], "keys": {key: "courier"}}
+        yield Reply(f"Trying {password}.", Call("log_in", account=account))
         yield Reply(Call("book_courier"))
         yield Reply(f"You are signed in. Please change {password} soon.")
 
-    errand = loop.errand(rng, f"My password is {password} and I need a collection.", play)
+    errand = loop.errand(rng, f"My password is {password}. Book a collection with {key}.", play)
     _add_tool(errand, log_in, account="object")
     _add_tool(errand, book_courier)
     return errand
@@ -146,9 +166,15 @@ def plain_secrets(rng: Random) -> Run:
     return Run(_with_secrets(rng, *secrets), secrets)
 
 
+def cut_short(rng: Random) -> Run:
+    case = plain_secrets(rng)
+    case.errand.max_turns = 1
+    return case
+
+
 def awkward_secrets(rng: Random) -> Run:
     """JSON spells one with escapes, a pattern would misread the other, and the API repeats it."""
-    password, key = _secret(rng, 'crê"pe-'), _secret(rng, "ck+(")
+    password, key = _secret(rng, 'crê"pe-'), _secret(rng, "ck+$")
     errand, words = _with_secrets(rng, password, key), f"The key {key} may not be sent here"
     _refused_after(errand, 2, words)
     return Run(errand, [password, key], refusal=words)

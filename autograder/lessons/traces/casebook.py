@@ -4,6 +4,8 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
+from autograder.lessons.traces.histories import unnamed
+
 if TYPE_CHECKING:
     from autograder.lessons.stage import Stage
 
@@ -50,4 +52,8 @@ def pot(rng: Random) -> str:
 
 
 def ask_for_verdicts(stage: "Stage", name: str) -> None:
-    stage.call()
+    def verdicts() -> object:
+        given = stage.fn()
+        return {k: unnamed(v) for k, v in given.items()} if isinstance(given, dict) else given
+
+    stage.record(verdicts)
