@@ -41,8 +41,8 @@ def main():
             wrong = {a.part: a.code for a in reversed(answers(lesson)) if a.bug}
             cells = wrong | {lesson.parts[0]: reference(lesson)[lesson.parts[0]]}
             write_notebook(workspace.exercise(lesson), lesson, cells)
-        with course(workspace.root, Path(folder, "scratch")) as lab:
-            for theme in ["light", "dark"] if args.theme == "both" else [args.theme]:
+        for theme in ["light", "dark"] if args.theme == "both" else [args.theme]:
+            with course(workspace.root, Path(folder, theme)) as lab:
                 lab.page.emulate_media(color_scheme=theme)
                 lab.page.goto(f"{lab.base}/loopcourse")
                 lab.page.set_viewport_size({"width": 1100, "height": 750})
