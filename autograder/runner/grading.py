@@ -67,4 +67,4 @@ def _is_used(name: str, code: str, submission: Submission) -> bool:
     given = (
         cell.source for cell in submission.lesson.exercise if cell.grade_id.startswith("given")
     )
-    return bool(re.search(rf"(?<!def )\b{name}\b", "\n".join([code, *given])))
+    return bool(re.search(rf"(?<!def )(?<!\.)\b{name}\b", "\n".join([code, *given])))
