@@ -166,8 +166,9 @@ def measure(lesson: Lesson, students: int, sample_size: int) -> Row:
         sample = Random(1).sample(names, min(sample_size, students))
         stock = time_stock(folder, lesson, sample, students) if sample else None
         theirs = stock_scores(folder / "stock") if sample else {}
-        if differ := [name for name in sample if theirs.get(name) != scores[name]]:
-            raise RuntimeError(f"stock nbgrader scored these differently: {differ}")
+        for name in sample:
+            if theirs.get(name) != scores[name]:
+                raise RuntimeError(f"{name} has {scores[name]}, and from stock {theirs.get(name)}")
     full_marks = sum(row["auto_score"] == row["max_auto_score"] for row in grades)
     return Row(lesson.number, students, len(sample), ours, stock, peak, full_marks)
 
