@@ -22,7 +22,7 @@ def quoted(text: object, width: int = 60) -> str:
     return f'"{brief(text, width)}"'
 
 
-def plural(count: int, noun: str) -> str:
+def plural(count: float, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
