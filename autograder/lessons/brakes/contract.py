@@ -66,7 +66,7 @@ class Reckoning:
     """A run as far as it should have gone. `due` is None if the record ends before that."""
 
     limits: Json
-    used: dict[str, int] = field(default_factory=lambda: dict.fromkeys(DEFAULT_LIMITS, 0))
+    used: dict[str, float] = field(default_factory=lambda: dict.fromkeys(DEFAULT_LIMITS, 0))
     turns: list[Turn] = field(default_factory=list)
     calls: list[tuple[Any, ...]] = field(default_factory=list)
     due: str | None = None
@@ -79,7 +79,7 @@ class Reckoning:
         set_limits = ((name, limit) for name, limit in self.limits.items() if limit is not None)
         return next((name for name, limit in set_limits if self.used[name] >= limit), None)
 
-    def add(self, turn: Turn, seconds: int) -> None:
+    def add(self, turn: Turn, seconds: float) -> None:
         self.turns.append(turn)
         self.used["max_turns"] += 1
         self.used["token_budget"] += total_tokens(turn.reply["usage"])

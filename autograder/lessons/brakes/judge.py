@@ -19,6 +19,8 @@ from autograder.model.script import Outage, Prompt
 from autograder.record import Exchange, Record
 from autograder.result import Finding
 
+_UNANSWERED = "exit-leaves-call-unanswered"
+
 
 def judge_trip(case: Trip, records: list[Record]) -> Finding | None:
     """Everything but `messages`, so that a slip there costs no brake its points."""
@@ -121,10 +123,14 @@ def judge_exit(case: Trip, records: list[Record]) -> Finding | None:
     if not isinstance(messages := outcome["messages"], list):
         return Finding("unexpected-shape", f"{ended}, and its `messages` is not a list.")
     sent = record.exchanges[-1].messages
+    left_open = _left_open(ended, messages, record)
+    # Dropping a round's results also loses history, but the open call is the closer name.
+    unanswered = left_open if left_open and left_open.bug == _UNANSWERED else None
     return (
         _not_the_script(case, record.exchanges[:1] if record.exchanges[0].ok else [])
+        or unanswered
         or _rounds_lost(ended, case, messages, sent)
-        or _left_open(ended, messages, record)
+        or left_open
         or _wrong_results(reckon(case, record), messages)
     )
 
@@ -150,7 +156,7 @@ def _left_open(ended: str, messages: list[Any], record: Record) -> Finding | Non
     if not fault:
         return None
     unanswered = fault.bug in ("forgot-tool-result", "only-one-call-answered")
-    bug = "exit-leaves-call-unanswered" if unanswered else fault.bug
+    bug = _UNANSWERED if unanswered else fault.bug
     words = f"{ended}, with `messages` that cannot be carried on. {fault.message}"
     return Finding(bug, words, compare_conversations(messages, _mended(record), "you returned"))
 

@@ -57,7 +57,7 @@ def _meter(run: Reckoning, name: str) -> str:
     used = plural(run.used[name], _UNITS[name])
     if name == "max_turns" and any(turn.step == "call_again" for turn in run.turns):
         used += ", paused ones included"
-    if name == "token_budget" and run.turns:
+    if name == "token_budget" and len(run.turns) > 1:
         used += f" ({brief(' + '.join(str(total_tokens(t.reply['usage'])) for t in run.turns))})"
     if name == "time_limit":
         used += " by `clock`"
@@ -107,7 +107,7 @@ def _only_the_sum_shows(run: Reckoning) -> bool:
     budget = run.limits["token_budget"]
     if not run.last or run.used["token_budget"] == budget:
         return False
-    return run.last.step == "call_again" or total_tokens(run.last.reply["usage"]) < budget
+    return bool(total_tokens(run.last.reply["usage"]) < budget)
 
 
 def _went_on(record: Record, run: Reckoning) -> Finding:
@@ -120,9 +120,11 @@ def _went_on(record: Record, run: Reckoning) -> Finding:
 
 def _raised(case: Trip, record: Record, run: Reckoning) -> Finding | None:
     finding = crash_in_calls(record, run.last.handling) if run.last else crash(record)
-    if not (finding and record.raised) or record.raised.is_a("NameError"):
+    if not (finding and record.raised) or finding.bug != "code-raised":
         return finding
-    if finding.bug != "code-raised":
+    # A failed call leaves `reply` unset. Any other unknown name is a slip of the pen.
+    no_reply = run.due == "api_error" and record.raised.is_a("UnboundLocalError")
+    if record.raised.is_a("NameError") and not no_reply:
         return finding
     if raised_about(record, "NoneType") and raised_about(record, *_NONE_AS_A_NUMBER):
         off = ", ".join(f"{name}=None" for name, limit in run.limits.items() if limit is None)

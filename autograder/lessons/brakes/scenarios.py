@@ -31,8 +31,8 @@ OUTCOME_FIELDS = "status", "text", "messages"
 class Trip(Errand):
     limits: Json = field(default_factory=dict)  # keyword arguments; the rest keep their defaults
     approver: Approver | None = None
-    model_seconds: int = 0
-    tool_seconds: int = 0
+    model_seconds: float = 0
+    tool_seconds: float = 0
     clock_starts_at: float | None = None  # None: `clock` is left out, and time.monotonic moves
     offline_after: int | None = None  # the connection fails once this many rounds are answered
 
@@ -45,9 +45,9 @@ class Outcome:
 
 
 def run_trip(stage: "Stage", case: Trip) -> None:
-    elapsed = 0
+    elapsed = 0.0
 
-    def spend(seconds: int) -> None:
+    def spend(seconds: float) -> None:
         nonlocal elapsed
         elapsed += seconds
         if case.clock_starts_at is None:
@@ -135,7 +135,7 @@ def _usage(input: int, output: int, written: int | None = 0, read: int | None = 
     }
 
 
-def _timed(case: Trip, *, model: int = 0, tool: int = 0, start: float | None = 1e9) -> Trip:
+def _timed(case: Trip, *, model: float = 0, tool: float = 0, start: float | None = 1e9) -> Trip:
     case.model_seconds, case.tool_seconds, case.clock_starts_at = model, tool, start
     return case
 
@@ -251,7 +251,8 @@ def one_slow_tool(rng: Random) -> Trip:
 
 
 def time_met_exactly(rng: Random) -> Trip:
-    model, tool = rng.randrange(5, 10), rng.randrange(5, 10)
+    """The limit is no whole number, and quarters add up exactly."""
+    model, tool = rng.randrange(5, 10) + 0.25, rng.randrange(5, 10)
     case = _trip(rng, *_rounds(rng, 3), time_limit=2 * (model + tool))
     return _timed(case, model=model, tool=tool, start=0.0)
 
@@ -403,6 +404,12 @@ def pauses_use_up_the_turns(rng: Random) -> Trip:
     return _trip(rng, *_pauses(rng, 3), max_turns=2)
 
 
+def a_pause_counts_towards_the_budget(rng: Random) -> Trip:
+    usage = _usage(300, 200)
+    replies = *_pauses(rng, 1, usage), *_rounds(rng, 1, usage)
+    return _trip(rng, *replies, token_budget=rng.randrange(600, 900))
+
+
 def a_pause_uses_up_the_budget(rng: Random) -> Trip:
     return _trip(rng, *_pauses(rng, 1, _usage(900, 900)), token_budget=rng.randrange(500, 900))
 
@@ -423,6 +430,18 @@ def keeps_failing_differently(rng: Random) -> Trip:
 def keeps_being_denied(rng: Random) -> Trip:
     call = Call("refund", id=_order(rng), amount=rng.randrange(100, 500))
     return _gated(_trip(rng, Reply(call, call), Reply(call)))
+
+
+def three_tools_denied_alike(rng: Random) -> Trip:
+    """The input and the result are the same each time, so only the name tells them apart."""
+    order = _order(rng)
+    calls = (Call(name, id=order) for name in ("get_order", "get_invoice", "refund"))
+    return _gated(_trip(rng, Reply(*calls)), nothing_at_all)
+
+
+def repeats_across_a_pause(rng: Random) -> Trip:
+    (call,) = _lookups(rng, 1)
+    return _trip(rng, Reply(call, call), *_pauses(rng, 1), Reply(call))
 
 
 def answers_over_budget(rng: Random) -> Trip:
