@@ -7,6 +7,8 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec.json import encode
+
 from autograder.lessons.plain import plain
 from autograder.messages import Json
 from autograder.model.api import ScriptedModel
@@ -52,13 +54,16 @@ class Stage:
 
     def reply(self, reply: Reply) -> "anthropic.types.Message":
         """A reply as the SDK hands it over, for a part that takes one. Call before `call`."""
-        client = ScriptedModel(lambda prompt: reply, cut_at_max_tokens=False).client()
-        return client.messages.create(
-            model=MODEL,
-            max_tokens=1000,
-            tools=[{"name": "any", "input_schema": {"type": "object"}}],
-            messages=[{"role": "user", "content": repr(reply.blocks)}],
-        )
+        from anthropic.types import Message
+
+        request = {
+            "model": MODEL,
+            "max_tokens": 1000,
+            "tools": [{"name": "any", "input_schema": {"type": "object"}}],
+            "messages": [{"role": "user", "content": repr(reply.blocks)}],
+        }
+        model = ScriptedModel(lambda prompt: reply, cut_at_max_tokens=False)
+        return Message.construct(**model.respond("POST", "/v1/messages", encode(request)).data)
 
     def functions(self, functions: Mapping[str, Callable[..., Any]]) -> Json:
         """The same functions, with every run recorded."""

@@ -28,7 +28,9 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> PartResult
     sound = [record for trial in trials if not trial.finding for record in trial.records]
     result.notes += dict.fromkeys(note for record in sound for note in risky_habits(record))
     if result.status == "failed" and stand_ins:
-        result.notes.append(f"Our {', '.join(stand_ins)} stood in for yours while this part ran.")
+        result.notes.append(
+            f"If this part calls {' or '.join(stand_ins)}, ours stood in for yours."
+        )
     return result
 
 

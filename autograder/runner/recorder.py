@@ -1,6 +1,7 @@
 """In the child: report what learner code does as it happens, and stop it when it goes too far."""
 
 import os
+import socket
 import sys
 import threading
 import time
@@ -23,7 +24,10 @@ MAX_SCRATCH_REQUESTS = 200  # by one top-level statement, to a demonstration's m
 SLEEP_ALLOWANCE = 30.0  # scripted seconds for one call of the learner's function,
 SLEEP_A_REQUEST = 2.0  # and this much more for each request that it makes
 HEARTBEAT = 0.2
-_CONNECTING = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
+_CONNECTING = {
+    socket.socket: ("connect", "connect_ex", "sendto"),
+    socket: ("getaddrinfo", "gethostbyname"),
+}
 
 _real_sleep, _real_time, _real_monotonic = time.sleep, time.time, time.monotonic
 
@@ -53,7 +57,9 @@ class Recorder:
         time.time = lambda: _real_time() + self._skipped_time
         time.monotonic = lambda: _real_monotonic() + self._skipped_time
         ScriptedModel.watcher = self._before_request
-        sys.addaudithook(self._refuse_connections)
+        for owner, names in _CONNECTING.items():  # an audit hook would slow every SDK call
+            for name in names:
+                setattr(owner, name, self._refuse(getattr(owner, name)))
         threading.Thread(target=self._heartbeat, args=[threading.get_ident()], daemon=True).start()
 
     def emit(self, event: Event) -> None:
@@ -124,10 +130,14 @@ class Recorder:
             self._halt("slept")
         self.pass_time(seconds)
 
-    def _refuse_connections(self, event: str, args: tuple[Any, ...]) -> None:
-        # Where there is no native socket pair, asyncio makes one by connecting to itself.
-        if event in _CONNECTING and "socketpair" not in sys._getframe(1).f_code.co_name:
-            self._halt("other-client")
+    def _refuse(self, connect: Callable[..., Any]) -> Callable[..., Any]:
+        def refusing(*args: Any, **kwargs: Any) -> Any:
+            # Where there is no native socket pair, asyncio makes one by connecting to itself.
+            if "socketpair" not in sys._getframe(1).f_code.co_name:
+                self._halt("other-client")
+            return connect(*args, **kwargs)
+
+        return refusing
 
     def _halt(self, why: Literal["runaway", "slept", "spun", "other-client"]) -> NoReturn:
         self._halts += 1

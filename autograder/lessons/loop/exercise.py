@@ -21,7 +21,7 @@ FINAL_TEXT = Part(
 FIXED_AGENT = Part(
     "fixed_agent",
     [
-        _errands("sends a call back with its result", 2, s.one_call, s.three_rounds, basic=True),
+        _errands("sends a call back with its result", 2, s.two_rounds, basic=True),
         _errands("keeps each reply whole", 1, s.thinks_before_calls, s.talks_around_calls),
     ],
 )

@@ -73,6 +73,17 @@ def one_call(rng: Random) -> Errand:
     return errand(rng, f"What is in order {order}?", play)
 
 
+def two_rounds(rng: Random) -> Errand:
+    order = _order(rng)
+
+    def play(prompt: Prompt) -> Transcript:
+        found = yield Reply(Call("get_order", id=order))
+        tracked = yield Reply(_track(found))
+        yield Reply(_summary(tracked))
+
+    return errand(rng, f"Where is order {order}?", play)
+
+
 def three_rounds(rng: Random) -> Errand:
     order = _order(rng)
 
