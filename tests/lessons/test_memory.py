@@ -7,7 +7,8 @@ import pytest
 from autograder.lessons.memory.demo import LEDGER, TOOLS, script
 from autograder.lessons.memory.exercise import EXERCISE
 from autograder.lessons.memory.judge_long import BUDGET
-from autograder.lessons.memory.ledger import READ_PAGE, TASK, facts_in, reader
+from autograder.lessons.memory.ledger import READ_PAGE, TASK, facts_in
+from autograder.lessons.memory.reader import Reader
 from autograder.lessons.memory.runs import WINDOW, sixty_pages
 from autograder.material import lessons
 from autograder.model.api import ScriptedModel
@@ -51,7 +52,7 @@ def bill(*edits):
     for old, new in edits:
         assert old in code
         code = code.replace(old, new)
-    namespace, case, model = {}, sixty_pages(Random(0)), ScriptedModel(reader, window=WINDOW)
+    namespace, case, model = {}, sixty_pages(Random(0)), ScriptedModel(Reader(), window=WINDOW)
     exec(code, namespace)
     functions = {"read_page": case.ledger.read_page}
     namespace["run_long"](model.client(), case.task, [READ_PAGE], functions, WINDOW)
@@ -86,7 +87,7 @@ def test_a_record_of_nothing_earns_nothing(check):
 
 
 def test_a_history_with_thinking_can_be_counted_without_its_tools():
-    client, messages = ScriptedModel(reader).client(), history([])
+    client, messages = ScriptedModel(Reader()).client(), history([])
     reply = client.messages.create(model=MODEL, max_tokens=99, tools=TOOLS, messages=messages)
     assert reply.content[0].type == "thinking"
     result = {"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": "A page."}

@@ -10,8 +10,8 @@ from autograder.lessons.memory.ledger import (
     READ_PAGE,
     TASK,
     make_ledger,
-    reader,
 )
+from autograder.lessons.memory.reader import Reader
 from autograder.model.script import Call, Prompt, Reply, Think, Transcript, transcript
 
 LEDGER = make_ledger(Random(4), [14] * 40, range(2, 40, 17))
@@ -32,7 +32,7 @@ _FOLLOW_UP = "How much was it?"
 
 def script(prompt: Prompt) -> Reply | None:
     if any(words in prompt.text for words in (TASK, f"{PAGE_HEADING} 1 of", NOTES_HEADING)):
-        return reader(prompt)
+        return Reader()(prompt)
     if prompt.task == _FOLLOW_UP:
         return Reply("How much was what? Tell me the order's number and I will look.")
     reply = _customer(prompt) or _refunds(prompt)

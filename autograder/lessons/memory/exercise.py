@@ -53,6 +53,6 @@ EXERCISE = Exercise(
         Part("run_long", RUN_LONG),
         Part("run_resumable", RUN_RESUMABLE),
     ],
-    preload=["time_machine"],
+    preload=["time_machine", "autograder.lessons.memory.rehearsal"],
     seconds=4.0,
 )

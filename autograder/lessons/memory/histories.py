@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from autograder.lessons.memory.ledger import READ_PAGE, TASK, Ledger, make_ledger, note_taker
+from autograder.lessons.memory.ledger import READ_PAGE, TASK, Ledger, make_ledger
+from autograder.lessons.memory.reader import note_taker
+from autograder.lessons.plain import plain
 from autograder.messages import Json, turns_of
 from autograder.model.ids import make_id
 from autograder.model.prefix import Prefix
@@ -24,6 +26,7 @@ class History:
     keep_lasts: list[int]
     as_objects: bool = False  # whether replies hold the SDK's blocks, and not dicts
     later: list[Json] | None = None  # rounds that follow one compaction and precede another
+    by_default: bool = False  # whether `keep_last` is left out of the call
 
 
 def _round(ledger: Ledger, *pages: int, opening: tuple[Json, ...] = ()) -> list[Json]:
@@ -121,7 +124,7 @@ def _audit(rng: Random, keep_lasts: list[int], *opening: Json) -> History:
 
 def four_pages(rng: Random) -> History:
     case = _audit(rng, [2])
-    case.later, case.as_objects = None, False
+    case.later, case.as_objects, case.by_default = None, False, True
     return case
 
 
@@ -135,7 +138,7 @@ def compacted_twice(rng: Random) -> History:
     return _audit(rng, [2], _THOUGHT)
 
 
-def _handed_over(case: History) -> list[Json]:
+def handed_over(case: History) -> list[Json]:
     from anthropic import types
 
     classes: dict[str, Any] = {
@@ -153,19 +156,20 @@ def _handed_over(case: History) -> list[Json]:
 
 def run_trim(stage: "Stage", case: History) -> None:
     for keep_last in case.keep_lasts:
-        messages = _handed_over(case)
+        messages = handed_over(case)
         kept = stage.call(messages, keep_last)
         stage.observe(input_after=messages, same_list=kept is messages)
 
 
 def run_compact(stage: "Stage", case: History) -> None:
     def once(messages: list[Json], keep_last: int) -> Any:
-        client = stage.client(note_taker, bind_thinking=True)
-        kept = stage.call(client, messages, [copy.deepcopy(READ_PAGE)], keep_last)
+        client = stage.client(note_taker(plain(messages)), bind_thinking=True)
+        rest = [] if case.by_default else [keep_last]
+        kept = stage.call(client, messages, [copy.deepcopy(READ_PAGE)], *rest)
         stage.observe(input_after=messages, same_list=kept is messages)
         return kept
 
     for keep_last in case.keep_lasts:
-        kept = once(_handed_over(case), keep_last)
+        kept = once(handed_over(case), keep_last)
         if case.later and isinstance(kept, list):
             once([*kept, *copy.deepcopy(case.later)], keep_last)

@@ -8,7 +8,7 @@ from autograder.diagnosis.comparison import brief, compare_conversations, plural
 from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.endings import crash
 from autograder.lessons.memory.histories import History
-from autograder.lessons.memory.ledger import PAGE_HEADING, facts_in
+from autograder.lessons.memory.ledger import NOTES_HEADING, PAGE_HEADING, facts_in
 from autograder.lessons.memory.refusals import memory_refusal, orphan_in, words_in
 from autograder.messages import THINKING, Json, blocks_of, of_type, results_in, role_of, text_of
 from autograder.model.tokens import essence
@@ -38,7 +38,8 @@ def judge_compact(case: History, records: list[Record]) -> Finding | None:
             or _compact_fault(text_of(case.messages[0]["content"]), messages, keep_last, record)
         )
         if fault:
-            called = f"Called compact on {what} ({len(messages)} messages), keep_last={keep_last}."
+            how = f"keep_last left out (so {keep_last})" if case.by_default else f"{keep_last=}"
+            called = f"Called compact on {what} ({len(messages)} messages), {how}."
             return replace(fault, message=f"{called} {fault.message}")
     return None
 
@@ -148,6 +149,8 @@ def _compact_fault(
 def _lost(old: list[Json], got: list[Any], record: Record) -> str:
     if not record.replies:
         return "It drops rounds without asking `client` for a summary of them."
+    if not any(NOTES_HEADING in str(reply["content"]) for reply in record.replies):
+        return "Nothing in its request asks for a summary, so the model went on with the task."
     kept = words_in(got)
     shown = "\n".join(words_in(each.messages, each.request) for each in record.exchanges)
     for fact in facts_in(words_in(old)):

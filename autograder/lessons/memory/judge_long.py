@@ -10,10 +10,10 @@ from autograder.diagnosis.comparison import brief, compare_values, plural
 from autograder.diagnosis.endings import crash
 from autograder.diagnosis.requests import fault_in_request
 from autograder.diagnosis.tool_runs import tool_run_fault
-from autograder.lessons.memory.ledger import ANSWER_HEADING, order_of
+from autograder.lessons.memory.ledger import ANSWER_HEADING, NOTES_HEADING, READ_PAGE, order_of
 from autograder.lessons.memory.refusals import STALE, memory_refusal, refused_count, words_in
 from autograder.lessons.memory.runs import Audit
-from autograder.messages import calls_in, results_in, text_of, turns_of
+from autograder.messages import calls_in, text_of, turns_of
 from autograder.model.cache import breakpoints_of
 from autograder.model.prefix import Prefix
 from autograder.model.prices import cost
@@ -30,7 +30,7 @@ def judge_survival(case: Audit, records: list[Record]) -> Finding | None:
         words = "Your code returned without sending the model anything through `client`."
         return crash(record) or Finding("ignores-given-client", words)
     return (
-        _request_fault(case, record.exchanges)
+        _request_fault(case, record)
         or tool_run_fault(replace(record, exchanges=record.exchanges[:2]))
         or refused_count(record)
         or _ending(case, record)
@@ -43,7 +43,7 @@ def judge_bill(case: Audit, records: list[Record]) -> Finding | None:
     (record,) = records
     bill = sum(cost(reply["usage"]) for reply in record.replies)
     spent = f"The run cost ${bill:.3f}, and the budget is ${BUDGET:.2f}."
-    turns = [exchange for exchange in record.exchanges if _is_work(exchange)]
+    turns = list(_turns(record).values())
     rewrites = _rewrites(turns)
     if len(rewrites) > MOST_REWRITES:
         return _rewritten(record, rewrites, f"The most allowed is {MOST_REWRITES}. {spent}")
@@ -66,22 +66,34 @@ def judge_bill(case: Audit, records: list[Record]) -> Finding | None:
     return Finding("compaction-too-eager", f"{spent} {words}")
 
 
-def _is_work(exchange: Exchange) -> bool:
-    """Whether this is a turn of the loop, and not a request for a summary."""
-    reply = exchange.response
-    return bool(calls_in(reply)) or text_of(reply.get("content")).startswith(ANSWER_HEADING)
+def _turns(record: Record) -> dict[int, Exchange]:
+    """The turns of the loop by their numbers, without the requests for a summary.
+
+    A reply that would do for either was a turn if the loop acted on it.
+    """
+    acted_on = {run.after for run in record.tool_runs} | {len(record.exchanges)}
+    turns = {}
+    for number, exchange in enumerate(record.exchanges, 1):
+        said = text_of(exchange.response.get("content"))
+        reads = any(call["name"] == READ_PAGE["name"] for call in calls_in(exchange.response))
+        works = reads or said.startswith(ANSWER_HEADING)
+        if works and (NOTES_HEADING not in said or number in acted_on):
+            turns[number] = exchange
+    return turns
 
 
 def _prefix(exchange: Exchange) -> Prefix:
     return Prefix(exchange.request, turns_of(exchange.messages))
 
 
-def _request_fault(case: Audit, exchanges: list[Exchange]) -> Finding | None:
+def _request_fault(case: Audit, record: Record) -> Finding | None:
+    exchanges, turns = record.exchanges, _turns(record)
     if not exchanges[0].request.get("tools"):
         return Finding("tools-not-sent", "Request 1 has no `tools`.", place=exchanges[0].place)
     for number, exchange in enumerate(exchanges, 1):
         before = exchanges[number - 2] if number > 1 else None
-        if STALE in exchange.error and before and (fault := _volatile(before, exchange)):
+        spoilt = STALE in exchange.error and number - 1 in turns
+        if spoilt and before and (fault := _volatile(before, exchange)):
             return replace(fault, api_error=f"400: {brief(exchange.error, 300)}")
         # The first rounds show a slip in the loop itself, before any edit can be to blame.
         if number <= 2 and STALE not in exchange.error:
@@ -90,21 +102,23 @@ def _request_fault(case: Audit, exchanges: list[Exchange]) -> Finding | None:
                 return fault
         if fault := memory_refusal(exchange, f"Request {number}"):
             return fault
-        if _is_work(exchange) and case.task not in _opening_words(exchange):
+        if number in turns and not _carries(case.task, exchange):
             bug = "trim-loses-task" if before else "task-not-sent"
             words = f"Request {number} does not carry the task word for word."
             return Finding(bug, words, place=exchange.place)
     return None
 
 
-def _opening_words(exchange: Exchange) -> str:
-    return words_in([m for m in exchange.messages if not results_in(m)], exchange.request)
+def _carries(task: str, exchange: Exchange) -> bool:
+    if task in words_in(exchange.messages[:1]):  # where it nearly always is
+        return True
+    return task in words_in(exchange.messages, exchange.request)
 
 
 def _volatile(before: Exchange, after: Exchange) -> Finding | None:
     """A change at the very start, between two requests of which the second only adds a round."""
     added = len(after.messages) - len(before.messages)
-    if not (_is_work(before) and added == 2 and after.request.get("tools")):
+    if added != 2 or not after.request.get("tools"):
         return None
     starts = {
         "tools": [encode(each.request.get("tools")).decode() for each in (before, after)],
@@ -126,8 +140,15 @@ def _volatile(before: Exchange, after: Exchange) -> Finding | None:
 
 def _rewrites(turns: list[Exchange]) -> list[tuple[Exchange, Exchange]]:
     """Each pair of turns in which the second does not begin with the whole of the first."""
-    encoded = [(turn, _prefix(turn).encoded) for turn in turns]
-    return [(a, b) for (a, old), (b, new) in pairwise(encoded) if new[: len(old)] != old]
+    return [pair for pair in pairwise(turns) if not _only_appends(*pair)]
+
+
+def _only_appends(before: Exchange, after: Exchange) -> bool:
+    same = all(before.request.get(key) == after.request.get(key) for key in ("tools", "system"))
+    if same and after.messages[: len(before.messages)] == before.messages:
+        return True  # to the letter, so there is no need to work out what each block means
+    old, new = _prefix(before).encoded, _prefix(after).encoded
+    return new[: len(old)] == old
 
 
 def _rewritten(record: Record, rewrites: list[tuple[Exchange, Exchange]], more: str) -> Finding:
@@ -143,7 +164,7 @@ def _rewritten(record: Record, rewrites: list[tuple[Exchange, Exchange]], more: 
 
 def _ending(case: Audit, record: Record) -> Finding | None:
     pages = [run.input.get("page") for run in record.tool_runs]
-    turns = [exchange for exchange in record.exchanges if _is_work(exchange)]
+    turns = list(_turns(record).values())
     if again := next((page for at, page in enumerate(pages) if page in pages[:at]), None):
         words = f"The model asked for page {again} again: nothing it was sent showed it as read."
         return Finding("compaction-loses-fact", words)

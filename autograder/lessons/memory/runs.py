@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from autograder.lessons.loop.scenarios import Errand
 from autograder.lessons.loop.world import World
 from autograder.lessons.memory.demo import REFUND
-from autograder.lessons.memory.ledger import READ_PAGE, TASK, Ledger, make_ledger, reader
+from autograder.lessons.memory.ledger import READ_PAGE, TASK, Ledger, make_ledger
+from autograder.lessons.memory.reader import Reader
 from autograder.lessons.shop import ITEMS
 from autograder.model.script import Call, Prompt, Reply, Think, Transcript, transcript
 
@@ -82,7 +83,7 @@ def run_audit(stage: "Stage", case: Audit) -> None:
     import time_machine
 
     client = stage.client(
-        reader,
+        Reader(),
         window=WINDOW,
         bind_thinking=True,
         clock=lambda: 0.0,  # no entry in the cache expires, however slow the machine

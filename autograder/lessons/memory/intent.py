@@ -1,0 +1,101 @@
+"""Telling a request for a summary from a turn of the loop, when either may be in any words.
+
+The request's shape decides where it can, and its words only where it cannot. What is still in
+doubt is `EITHER`, and gets a reply that serves both readings.
+"""
+
+import re
+from enum import Enum, auto
+
+from autograder.lessons.memory.ledger import NOTES_HEADING, PAGE_HEADING, READ_PAGE, TASK
+from autograder.messages import Turn, messages_of, of_type, text_of, texts_of, turns_of
+from autograder.model.script import Prompt
+
+_ASKS = re.compile(
+    r"summari[sz]e|sum up|recap|condense|compress|tl;dr|hand.?o(ver|ff)"
+    r"|^(?!remember|remind).*\b(write|make|give|list|produce|provide)\b.*(summary|notes|so far)"
+)
+_NUDGES = re.compile(
+    r"continu|carry on|go on|keep going|proceed|resum|next|remember|remind|careful|finish|hurry"
+    r"|task|left|remain|\d"
+)
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class Intent(Enum):
+    TURN = auto()
+    SUMMARY = auto()
+    EITHER = auto()
+
+
+class Listener:
+    """Hears the requests of one run. It remembers how they were put, and nothing that they held."""
+
+    def __init__(self) -> None:
+        self._opening: tuple[str, str] | None = None  # the last turn's system prompt and task
+        self._usual_words: set[str] = set()  # those that have followed results in a turn
+        self._usual_count = 0  # how many text blocks followed the last results
+
+    def intent(self, prompt: Prompt, *, has_new_notes: bool = False) -> Intent:
+        """`has_new_notes`: the request shows the notes that the last reply gave."""
+        if not _may_read(prompt):
+            first = self._opening is None and len(prompt.turns) == 1
+            return Intent.TURN if first and prompt.task.strip() == TASK else Intent.SUMMARY
+        self._learn_habits(prompt.turns)
+        opening = prompt.system, prompt.task
+        intent = self._by_ending(prompt, has_new_notes)
+        # A summary may be asked for in the system prompt or the first message, or in their place.
+        reworded = not has_new_notes and self._opening not in (None, opening)
+        if intent is Intent.TURN and (reworded or TASK not in prompt.text):
+            intent = Intent.EITHER
+        if intent is not Intent.SUMMARY:
+            self._opening = opening
+        return intent
+
+    def _learn_habits(self, turns: list[Turn]) -> None:
+        if len(turns) > 3 and _has_results(turns[-1]) and _has_results(turns[-3]):
+            added = texts_of(turns[-3].blocks)
+            self._usual_words |= _words(added)
+            self._usual_count = len(added)
+
+    def _by_ending(self, prompt: Prompt, has_new_notes: bool) -> Intent:
+        last, added = prompt.turns[-1], _closing_texts(prompt)
+        if any(PAGE_HEADING in text for text in added):  # the history, pasted in as text
+            return Intent.EITHER if has_new_notes else Intent.SUMMARY
+        if len(prompt.turns) == 1:  # the task, perhaps with notes and then words about them
+            after_notes = NOTES_HEADING in prompt.task and NOTES_HEADING not in added[-1]
+            return Intent.EITHER if after_notes else Intent.TURN
+        if not has_new_notes and any(NOTES_HEADING in text for text in added):
+            return Intent.EITHER  # older notes, perhaps to be brought up to date
+        added = [text for text in added if NOTES_HEADING not in text]
+        if _words(added) <= self._usual_words:
+            newest = (text_of(each.get("content")) for each in of_type(last.blocks, "tool_result"))
+            return Intent.EITHER if _ASKS.search(" ".join(newest).lower()) else Intent.TURN
+        # In a first round, or in the place of the usual words, new ones may be a habit too.
+        if has_new_notes or len(prompt.turns) <= 3 or len(added) <= self._usual_count:
+            return Intent.EITHER
+        words = added[-1].lower()
+        return (
+            Intent.EITHER if _NUDGES.search(words) and not _ASKS.search(words) else Intent.SUMMARY
+        )
+
+
+def _may_read(prompt: Prompt) -> bool:
+    """Whether the request leaves the model free to read the next page."""
+    choice, name = prompt.body.get("tool_choice", {}), READ_PAGE["name"]
+    offered = any(tool.get("name") == name for tool in prompt.tools)
+    return offered and choice.get("type") != "none" and choice.get("name", name) == name
+
+
+def _closing_texts(prompt: Prompt) -> list[str]:
+    """The last user turn's text blocks, and those of a system message after it."""
+    ending = turns_of(messages_of(prompt.body)[prompt.turns[-1].first :])
+    return [text for turn in ending for text in texts_of(turn.blocks)]
+
+
+def _words(texts: list[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(texts)))
+
+
+def _has_results(turn: Turn) -> bool:
+    return bool(of_type(turn.blocks, "tool_result"))

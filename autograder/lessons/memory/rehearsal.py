@@ -1,0 +1,19 @@
+"""What the SDK builds on first use and this exercise needs, built once for every submission."""
+
+from random import Random
+
+from autograder.lessons.memory.histories import handed_over, thinking_in_objects
+from autograder.lessons.memory.ledger import READ_PAGE
+from autograder.lessons.memory.reader import Reader
+from autograder.lessons.plain import plain
+from autograder.messages import Json
+from autograder.model.api import scripted_client
+from autograder.model.models import MODEL
+
+
+def warm_up() -> None:
+    messages = handed_over(thinking_in_objects(Random(0)))[:-1]
+    request: Json = {"model": MODEL, "tools": [READ_PAGE], "messages": messages}
+    client = scripted_client(Reader())
+    client.messages.count_tokens(**request)
+    plain(client.messages.create(**request, max_tokens=1024, cache_control={"type": "ephemeral"}))
