@@ -20,9 +20,11 @@ def _choices(failure: str, run: Observation) -> dict[str, bool]:
     }.get(failure, {"tells the model": told, "crashes": run.raised is not None})
 
 
-def _story(run: Observation) -> str:
+def _story(failure: str, run: Observation) -> str:
     ending = f"raised {run.raised}" if run.raised else f"returned {run.returned!r}"
-    tools = plural(run.tool_runs, "tool") + (" at the same time" if run.overlapped else "")
+    tools = plural(run.tool_runs, "tool")
+    if failure == "parallel_calls":
+        tools += " at the same time" if run.overlapped else " one after the other"
     return f"it made {plural(run.model_calls, 'model call')}, ran {tools} and {ending}"
 
 
@@ -38,6 +40,6 @@ def judge_predictions(pairs: Pairs, records: list[Record]) -> Finding | None:
             words = f"{called}, got {got}, expected {' or '.join(map(repr, choices))}."
             return Finding("unexpected-shape", words)
         if not (run.model_calls and choices[record.value]):
-            words = f"{called}, got {got}. When we ran it, {_story(run)}."
+            words = f"{called}, got {got}. When we ran it, {_story(failure, run)}."
             return Finding("default-mispredicted", words)
     return None
