@@ -27,10 +27,8 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> PartResult
         result.findings = [cause] if cause else _root_causes(part, checks)
     sound = [record for trial in trials if not trial.finding for record in trial.records]
     result.notes += dict.fromkeys(note for record in sound for note in risky_habits(record))
-    if result.status == "failed" and stand_ins:
-        result.notes.append(
-            f"If this part calls {' or '.join(stand_ins)}, ours stood in for yours."
-        )
+    if result.status == "failed" and (used := session.mentioned_beside(part.name, stand_ins)):
+        result.notes.append(f"Our {' and '.join(used)} stood in for yours while this part ran.")
     return result
 
 

@@ -62,6 +62,11 @@ class Session:
         loading.abandoned = [Place(cell, line) for cell, line, _ in self._skip if cell >= 0]
         return loading
 
+    def mentioned_beside(self, part: str, names: list[str]) -> list[str]:
+        """Those of `names` that are called in the code from the part's definition on."""
+        code = "".join(cell.code.partition(f"def {part}(")[2] for cell in self._program.cells)
+        return [name for name in names if f"{name}(" in code]
+
     def reload(self) -> None:
         self.load(self._stand_ins)
 

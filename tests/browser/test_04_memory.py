@@ -9,5 +9,5 @@ def test_compare_strategies(lab):
     expect(status).to_contain_text("$0.035")
     widget.get_by_label("Context window").press("Space")
     expect(status).to_contain_text("prompt is too long")
-    widget.get_by_label("Strategy").press("End")
+    widget.get_by_role("button", name="summarise").press("Enter")
     expect(status).to_contain_text("Right answer after 43 model calls")

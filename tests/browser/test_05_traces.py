@@ -25,7 +25,7 @@ def test_case_files(lab):
     cells = notebook(Lesson("05_traces"), {})["cells"]
     widget = lab.run(next(cell["id"] for cell in cells if "(CASES)" in "".join(cell["source"])))
     expect(widget).to_contain_text("only-one-call-answered")
-    widget.get_by_label("Case").select_option("pan")
+    widget.get_by_role("button", name="pan").press("Enter")
     for _ in range(3):
         widget.get_by_role("button", name="Next turn").press("Enter")
     expect(widget).to_contain_text("history rewritten from message 0")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets
 from markupsafe import Markup
 
 from autograder.diagnosis.comparison import brief, plural, show_call
@@ -15,9 +14,9 @@ from autograder.model.api import ScriptedModel
 from autograder.model.prices import cost
 from autograder.record import Exchange
 from autograder.views.html import render
-from autograder.views.widgets.panel import WIDE_LABEL, panel
+from autograder.views.widgets.panel import panel, pick
 
-OFF = 0  # a menu shows None as no choice at all
+OFF = 0  # a widget shows None as no choice at all
 MOST_CALLS = 30
 SECONDS_A_CALL = 3
 MODELS = {
@@ -77,16 +76,9 @@ def brake_bench(
     agent: Callable[..., Any], turns: Factory, tokens: Factory, seconds: Factory, repeats: Factory
 ) -> Any:
     factories = dict(zip(SETTINGS, (turns, tokens, seconds, repeats), strict=True))
-
-    def menu(label: str, options: Any) -> Any:
-        layout = {"width": "auto"}
-        return ipywidgets.Dropdown(
-            options=options, description=label, style=WIDE_LABEL, layout=layout
-        )
-
-    model = menu("A model that", MODELS)
+    model = pick("A model that", MODELS)
     menus = {
-        name: menu(label, {"off": OFF} | {f"{limit:,}": limit for limit in limits})
+        name: pick(label, {"off": OFF} | {f"{limit:,}": limit for limit in limits})
         for name, (label, limits) in SETTINGS.items()
     }
     menus["max_turns"].value = 10

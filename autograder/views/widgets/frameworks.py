@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ipywidgets
 from IPython.display import HTML, display
 from markupsafe import Markup
 
@@ -12,7 +11,7 @@ from autograder.lessons.frameworks.failures import TITLES, stage_failure
 from autograder.lessons.frameworks.names import FRAMEWORKS, PARTS
 from autograder.messages import results_in, text_of
 from autograder.views.html import render, styled
-from autograder.views.widgets.panel import panel
+from autograder.views.widgets.panel import panel, pick
 
 _FAILURES = {
     "tool_raises": ("A tool raises", "The model asks for order 8231, and `get_order` raises."),
@@ -35,7 +34,7 @@ def _card(framework: str, failure: str) -> dict[str, Any]:
 
 def failure_bench() -> Any:
     options = [(label, failure) for failure, (label, _) in _FAILURES.items()]
-    choice = ipywidgets.ToggleButtons(options=options)  # a dropdown's arrow keys do not reach it
+    choice = pick("", options)
 
     def draw() -> Markup:
         cards = [_card(framework, choice.value) for framework in TITLES]

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import anthropic
-import ipywidgets
 from markupsafe import Markup
 
 from autograder.lessons.memory.demo import LEDGER, WINDOW, script
@@ -14,7 +13,7 @@ from autograder.lessons.memory.ledger import TASK, order_of
 from autograder.model.api import ScriptedModel
 from autograder.model.prices import cost
 from autograder.views.html import render
-from autograder.views.widgets.panel import WIDE_LABEL, panel, switch
+from autograder.views.widgets.panel import panel, pick, switch
 
 
 @dataclass
@@ -56,9 +55,7 @@ def measure(
 
 
 def compare_strategies(agent: Callable[..., str], strategies: dict[str, Callable[..., Any]]) -> Any:
-    chosen = ipywidgets.Dropdown(
-        options=list(strategies), description="Strategy", style=WIDE_LABEL, layout={"width": "auto"}
-    )
+    chosen = pick("Strategy", list(strategies))
     caching, window = (
         switch("Caching", on=False),
         switch(f"Context window of {WINDOW:,} tokens", on=False),

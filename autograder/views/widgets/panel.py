@@ -27,3 +27,10 @@ def panel(controls: list[Any], draw: Callable[[], Markup]) -> Any:
 
 def switch(label: str, on: bool = True) -> Any:
     return ipywidgets.Checkbox(on, description=label, indent=False, layout={"width": "auto"})
+
+
+def pick(label: str, options: Any) -> Any:
+    """Buttons, of which one is down. JupyterLab takes a dropdown's arrow keys for itself."""
+    style = {"button_width": "auto", **WIDE_LABEL}
+    buttons = ipywidgets.ToggleButtons(options=options, description=label, style=style)
+    return buttons.add_class("lc-pick")

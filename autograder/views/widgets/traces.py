@@ -11,7 +11,7 @@ from autograder.traces.faults import trace_faults
 from autograder.traces.reading import read_trace
 from autograder.views.trace import turn_views
 from autograder.views.trace_page import trace_html
-from autograder.views.widgets.panel import WIDE_LABEL, panel
+from autograder.views.widgets.panel import WIDE_LABEL, panel, pick
 
 
 def trace_viewer(source: str | Path | Mapping[str, Path]) -> Any:
@@ -20,7 +20,7 @@ def trace_viewer(source: str | Path | Mapping[str, Path]) -> Any:
     traces = {name: read_trace(path) for name, path in paths.items()}
     views = {name: list(turn_views(trace)) for name, trace in traces.items()}
     findings = {name: trace_faults(trace) for name, trace in traces.items()}
-    choice = ipywidgets.Dropdown(options=list(traces), description="Case", style=WIDE_LABEL)
+    choice = pick("Case", list(traces))
     slider = ipywidgets.IntSlider(1, 1, description="Turn", style=WIDE_LABEL)
     forward = ipywidgets.Button(description="Next turn")
 
