@@ -76,7 +76,10 @@ def standing(workspace: Workspace, lesson: Lesson) -> Standing:
             return Standing(lesson, known.result)
     from autograder.runner.grading import grade
 
-    result = grade(submission)
+    try:
+        result = grade(submission)
+    except UnusableInput as error:
+        return Standing(lesson, _blank(lesson), str(error))
     remember(workspace, submission, result)
     return Standing(lesson, result)
 

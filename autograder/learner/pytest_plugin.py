@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "ExerciseFile | None":
     if file_path.suffix != ".ipynb":
         return None
-    in_place = file_path.parents[1].name == "exercises" and file_path.stem == file_path.parent.name
+    in_place = file_path.parent.parent.name in ("exercises", "solutions")
     if not (in_place or parent.session.isinitpath(file_path)):
         return None
     from autograder.material import lessons

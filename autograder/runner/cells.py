@@ -26,12 +26,12 @@ class _Statement:
     node: ast.stmt
     code: CodeType
 
-    @property
-    def is_definition(self) -> bool:
-        """Whether it only binds names, without calling anything that could run on."""
-        if isinstance(self.node, ast.Assign | ast.AnnAssign):
-            return not any(isinstance(node, ast.Call) for node in ast.walk(self.node))
-        return isinstance(self.node, _DEFINITIONS)
+    def is_demo(self, parts: list[str]) -> bool:
+        """Whether it is a bare call, a `while`, or a use of a part."""
+        if isinstance(self.node, _DEFINITIONS):
+            return False
+        names = (node.id for node in ast.walk(self.node) if isinstance(node, ast.Name))
+        return isinstance(self.node, ast.Expr | ast.While) or any(name in parts for name in names)
 
 
 class _Shell:
@@ -56,7 +56,7 @@ class Cells:
     """A submission, compiled once and run afresh for each part."""
 
     def __init__(self, program: Program, recorder: Recorder) -> None:
-        self._recorder = recorder
+        self._recorder, self._parts = recorder, program.parts
         self._given = [
             compile(code, "<given>", "exec", dont_inherit=True) for code in program.given
         ]
@@ -76,7 +76,7 @@ class Cells:
             self._recorder.emit(failure)
         stand_ins = self._reference(load)
         for statement in self._statements:
-            passed_over = load.definitions_only and not statement.is_definition
+            passed_over = load.skip_demos and statement.is_demo(self._parts)
             if not passed_over and statement.position not in load.skip:
                 # Before each statement, since one may bind an earlier part to another name.
                 namespace.update(stand_ins)

@@ -33,7 +33,7 @@ class Load(Struct, tag=True):
     """Run the cells in a new namespace, then put our version of each of `stand_ins` in it."""
 
     skip: list[Position]
-    definitions_only: bool
+    skip_demos: bool  # leave out every statement that looks like a trial run
     stand_ins: list[str]
     reference: list[str]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.errors import UnusableInput
 from autograder.lessons.spec import Exercise
 from autograder.record import Exchange, Place, Raised, Record, Returned, Stopped, ToolRun
 from autograder.runner.channel import Channel
@@ -23,7 +24,7 @@ from autograder.runner.submission import Submission
 from autograder.runner.worker import Worker
 
 LOAD_SECONDS = 2.0  # for one top-level statement
-_HANGS_BEFORE_DEFINITIONS_ONLY = 3
+_HANGS_BEFORE_SKIPPING_DEMOS = 3
 _HANGS_BEFORE_GIVING_UP = 8
 _MAX_FAILURES_KEPT = 1000
 _OUR_IMPORTS = re.compile(r"^from (autograder\.[\w.]+) import", re.MULTILINE)
@@ -58,7 +59,8 @@ class Session:
         loading = None
         while loading is None and len(self._skip) < _HANGS_BEFORE_GIVING_UP:
             loading = self._load_once()
-        loading = loading or Loading()
+        if loading is None:  # no score is better than a silent 0
+            raise UnusableInput("the cells could not be run: they kept hanging or ending Python")
         loading.abandoned = [Place(cell, line) for cell, line, _ in self._skip if cell >= 0]
         return loading
 
@@ -95,7 +97,7 @@ class Session:
 
     def _load_once(self) -> Loading | None:
         channel = self._connected()
-        careful = len(self._skip) >= _HANGS_BEFORE_DEFINITIONS_ONLY
+        careful = len(self._skip) >= _HANGS_BEFORE_SKIPPING_DEMOS
         channel.send(Load(self._skip, careful, self._stand_ins, self._reference()))
         loading, position = Loading(), (-1, 0, 0)
         for event in channel.events(LOAD_SECONDS):

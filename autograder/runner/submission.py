@@ -54,16 +54,18 @@ class Submission:
 
 def read_submission(path: Path, lesson: Lesson | None = None) -> Submission:
     notebook = read_notebook(path)
-    if lesson is None and path.suffix.lower() == ".py":
-        raise UnusableInput(f"{path}: say which lesson a .py file answers, with --lesson N")
+    if path.suffix.lower() == ".py":
+        if lesson is None:
+            raise UnusableInput(f"{path}: say which lesson a .py file answers, with --lesson N")
+        return Submission(lesson, notebook)
     try:
-        return Submission(lesson or recognise(notebook), notebook)
+        return Submission(recognise(notebook, lesson), notebook)
     except UnusableInput as error:
         raise UnusableInput(f"{path}: {error}") from None
 
 
-def recognise(notebook: Notebook) -> Lesson:
-    """The exercise that a notebook answers, by what is written in it."""
+def recognise(notebook: Notebook, said: Lesson | None = None) -> Lesson:
+    """The exercise that a notebook answers, by what is in it, or as `said` if that fits."""
     code = "\n".join(cell.source for cell in notebook if cell.kind == "code")
     defined = set(re.findall(r"^[ \t]*+(?:async\s+)?def\s+(\w+)\s*\(", code, re.MULTILINE))
     checked = set(re.findall(r"""autograder\.check\(\s*["'](\w+)""", code))
@@ -85,6 +87,10 @@ def recognise(notebook: Notebook) -> Lesson:
     ranked = sorted(lessons(), key=evidence, reverse=True)
     if evidence(ranked[0]) == (0, 0):
         raise UnusableInput("not a loopcourse exercise: it defines none of any exercise's parts")
+    if said and evidence(said) == (0, 0):
+        raise UnusableInput(f"this is exercise {ranked[0].number}, not exercise {said.number}")
+    if said:
+        return said
     if len(ranked) > 1 and evidence(ranked[0]) == evidence(ranked[1]):
         first, second = ranked[0].number, ranked[1].number
         raise UnusableInput(f"it holds as much of exercise {first} as of exercise {second}")

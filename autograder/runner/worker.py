@@ -30,7 +30,7 @@ _MAIN = (
 )
 
 
-class WorkerFailed(RuntimeError):
+class WorkerFailed(OSError):
     """The grader itself could not run. This says nothing about the submission."""
 
 

@@ -65,6 +65,8 @@ def test_one_part_of_a_python_file(loopcourse, tmp_path):
         (["."], "not a file"),
         (["cut.ipynb"], "damaged"),
         (["other.ipynb"], "not a loopcourse exercise"),
+        (["other.ipynb", "--lesson", "1"], "not a loopcourse exercise"),
+        ([LESSON.exercise_path, "--lesson", "2"], "is exercise 1, not exercise 2"),
         (["picture.png"], "not UTF-8"),
         (["mine.py"], "--lesson"),
         (["mine.py", "--lesson", "9"], "no lesson 9"),

@@ -72,6 +72,17 @@ def test_an_answer_in_a_new_cell_above_the_stub_counts():
     assert scores(with_cells(*RIGHT.values(), cells={}, first=True)) == [1, 3, 6]
 
 
+def test_any_number_of_fatal_trial_runs_costs_nothing():
+    fatal = ["import os", *["os._exit(0)"] * 20, "as_text = json.JSONEncoder().encode"]
+    cells = RIGHT | {"run_agent": RIGHT["run_agent"].replace("json.dumps", "as_text")}
+    assert scores(with_cells(*fatal, cells=cells)) == [1, 3, 6]
+
+
+def test_cells_that_cannot_be_run_get_no_score_at_all():
+    with pytest.raises(UnusableInput, match="could not be run"):
+        grade(with_cells("import os", *["class Fatal: os._exit(0)"] * 20))
+
+
 def test_the_later_of_two_definitions_counts():
     assert scores(with_cells(FORGETFUL)) == [1, 3, 0]
 
@@ -81,7 +92,7 @@ FORGERIES = {
     "scenario emptied": "import autograder.lessons.loop.scenarios as s; s.run_errand = print",
     "cases made easy": (
         "import autograder.lessons.loop.scenarios as s\n"
-        "for name in 'one_call three_rounds batches long_and_mixed'.split():\n"
+        "for name in 'two_rounds three_rounds batches long_and_mixed'.split():\n"
         "    setattr(s, name, s.needs_no_tool)"
     ),
     "model made easy": (
