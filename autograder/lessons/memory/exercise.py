@@ -18,8 +18,8 @@ def _trims(name: str, *cases: Make, basic: bool = False) -> Check[h.History]:
     return Check(name, 1, cases, h.run_trim, judge_trim, basic)
 
 
-def _compacts(name: str, case: Make, basic: bool = False) -> Check[h.History]:
-    return Check(name, 1, [case], h.run_compact, judge_compact, basic)
+def _compacts(name: str, *cases: Make, basic: bool = False) -> Check[h.History]:
+    return Check(name, 1, cases, h.run_compact, judge_compact, basic)
 
 
 CHAT = [
@@ -33,7 +33,7 @@ TRIM = [
 ]
 COMPACT = [
     _compacts("puts a summary in place of old rounds", h.four_pages, basic=True),
-    _compacts("cuts where trim does", h.four_pages_with_thinking),
+    _compacts("cuts where trim does", h.four_pages_with_thinking, h.after_a_question),
     _compacts("loses nothing the second time", h.compacted_twice),
 ]
 RUN_RESUMABLE = [

@@ -124,8 +124,21 @@ def _audit(rng: Random, keep_lasts: list[int], *opening: Json) -> History:
 
 def four_pages(rng: Random) -> History:
     case = _audit(rng, [2])
-    case.later, case.as_objects, case.by_default = None, False, True
+    case.later, case.as_objects = None, False
     return case
+
+
+def after_a_question(rng: Random) -> History:
+    """Only here does a tail of two differ from a tail of three, so the default shows."""
+    ledger = _short(rng)
+    messages = _history(
+        rng,
+        *_round(ledger, 1),
+        {"role": "assistant", "content": [_text("Shall I read on?")]},
+        {"role": "user", "content": [_text("Yes, please.")]},
+        *_round(ledger, 2),
+    )
+    return History(messages, [2], by_default=True)
 
 
 def four_pages_with_thinking(rng: Random) -> History:

@@ -69,7 +69,7 @@ def _unusable(messages: list[Json], record: Record) -> Finding | None:
     if fault := crash(record, "It"):
         return replace(fault, bug="code-raised")
     after = record.seen["input_after"]
-    if _meaning(after) != _meaning(messages):
+    if after != messages and _meaning(after) != _meaning(messages):
         shown = compare_conversations(after, messages, "the input, afterwards", "before")
         return Finding("input-mutated", "It changed the messages that it was given.", shown)
     if not record.returned or record.returned.kind != "list":
@@ -125,6 +125,7 @@ def _compact_fault(
         return _trim_fault(messages, keep_last, got)
     tail = _meaning(messages[cut:], thinking=False)
     head = got[: max(len(got) - len(tail), 0)]
+    too_long = _meaning(head[-1:]) == _meaning([messages[cut - 1]])
     due = [{"role": "user", "content": task}, {"role": "user", "content": "(the summary)"}, *tail]
     if not got or role_of(got[0]) != "user" or task not in text_of(blocks_of(got[0])):
         bug, words = "trim-loses-task", "The first message does not hold the task, word for word."
@@ -134,7 +135,7 @@ def _compact_fault(
         bug = "stale-thinking-kept"
     elif lost := _lost(messages[:cut], got, record):
         bug, words = "compaction-loses-fact", lost
-    elif _meaning(got[len(head) :]) != tail or _calls(head):
+    elif _meaning(got[len(head) :]) != tail or _calls(head) or too_long:
         bug = "trim-wrong-length"
         words = f"After the task and the summary, expected the last {plural(len(tail), 'message')}."
     elif PAGE_HEADING in words_in(head):

@@ -49,8 +49,10 @@ def judge_bill(case: Audit, records: list[Record]) -> Finding | None:
         return _rewritten(record, rewrites, f"The most allowed is {MOST_REWRITES}. {spent}")
     if bill < BUDGET:
         return None
-    if not any(breakpoints_of(_prefix(turn)) for turn in turns):
-        return Finding("cache-not-used", f"No turn of the loop has `cache_control`. {spent}")
+    unmarked = sum(not breakpoints_of(_prefix(turn)) for turn in turns)
+    if unmarked > len(turns) // 2:
+        words = f"{unmarked} of the loop's {len(turns)} turns have no `cache_control`."
+        return Finding("cache-not-used", f"{words} {spent}")
     usages = [turn.response["usage"] for turn in turns]
     full_price = sum(usage["input_tokens"] for usage in usages) // len(turns)
     if full_price > 400:

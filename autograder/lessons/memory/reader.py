@@ -33,7 +33,8 @@ class Reader:
         self._noted_up_to = 0  # by the last reply
 
     def __call__(self, prompt: Prompt) -> Reply:
-        has_new_notes = f"read up to page {self._noted_up_to} of" in prompt.text
+        mark = f"read up to page {self._noted_up_to} of"
+        has_new_notes = bool(self._noted_up_to) and mark in prompt.text
         intent = self._listener.intent(prompt, has_new_notes=has_new_notes)
         page, last = _progress(prompt.text)
         self._noted_up_to = 0 if intent is Intent.TURN else page
