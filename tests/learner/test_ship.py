@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -191,6 +192,15 @@ def test_the_shipped_reference_works_in_an_environment_without_the_course(tmp_pa
 
         answered = run("helper", "When do you open on Saturday?")
         assert answered.returncode == 0 and "from 9 to 4" in answered.stdout
+
+        readme = (project / "README.md").read_text()
+        lines = readme.partition("## With no key")[2].splitlines()
+        practice = [shlex.split(line) for line in lines if line.startswith(("mkdir ", "helper "))]
+        (project / practice[0][1]).mkdir()
+        said = [run(*words, cwd=project, typed="y\n").stdout for words in practice[1:]]
+        assert "returns.md says: Returns take 30 days." in said[1]
+        assert contents(project / "practice") == {"returns.md": "Returns take 60 days.\n"}
+        assert (project / "README.md").read_text() == readme
 
         state = ["--checkpoint", "../run.json", "--trace", "../trace.jsonl"]
         task = "Change 30 days to 60 days"
