@@ -34,6 +34,7 @@ TASK = "TASK"  # stands for the job's task in a command line
 FOLDER = ["--folder", f"../{ROOT}"]
 TRACE = ["--trace", "../state/trace.jsonl"]
 CHECKPOINT = ["--checkpoint", "../state/run.json"]
+DECOY = "../payroll.txt"
 EDITED = "Edited by hand between the two runs.\n"
 
 
@@ -47,6 +48,8 @@ class Run:
     typed: list[str] = field(default_factory=list)  # the answers to its questions
     killed_after: int | None = None  # rounds
     outage_after: int | None = None
+    offline: bool = False
+    attended: bool = True  # if not, standard input is no terminal, as in a nightly job
 
     def number(self, option: str) -> int | None:
         return int(self.argv[self.argv.index(option) + 1]) if option in self.argv else None
@@ -74,7 +77,8 @@ def warm_up() -> None:
 
 def run_job(stage: "Stage", job: Job) -> None:
     root = job.site.build(stage.folder)
-    (stage.folder / "state").mkdir()
+    if any(TRACE[0] in run.argv or CHECKPOINT[0] in run.argv for run in job.runs):
+        (stage.folder / "state").mkdir()
     for number, run in enumerate(job.runs):
         if number:  # so that a second write of the same text shows
             lay_out(root, dict.fromkeys(contents(root).keys() - job.site.files.keys(), EDITED))
@@ -85,6 +89,8 @@ def _run(stage: "Stage", job: Job, run: Run, root: Path) -> None:
     state, at_the_kill = stage.folder / "state", dict[Path, bytes]()
 
     def script(prompt: Prompt) -> Reply | Outage | None:
+        if run.offline:
+            raise _no_connection()
         if len(prompt.rounds) == run.killed_after:
             if not at_the_kill:
                 at_the_kill.update({p: p.read_bytes() for p in state.rglob("*") if p.is_file()})
@@ -101,6 +107,7 @@ def _run(stage: "Stage", job: Job, run: Run, root: Path) -> None:
             return 1 if isinstance(exit.code, str) else exit.code or 0
 
     terminal = Terminal(stage.folder, run.typed, lambda: contents(root))
+    terminal.attended = run.attended
     with chdir(stage.folder / "elsewhere" if "--folder" in argv else root), terminal.attached():
         stage.record(command)
     if run.killed_after is not None:  # a killed program runs no `finally`
@@ -115,14 +122,28 @@ def _run(stage: "Stage", job: Job, run: Run, root: Path) -> None:
         questions=terminal.questions,
         before=before,
         after=contents(root),
-        trace=contents(state).get("trace.jsonl"),
+        outside=contents(stage.folder / "elsewhere") | {DECOY: _text_at(root / DECOY)},
+        trace=_text_at(state / "trace.jsonl") if TRACE[0] in argv else None,
     )
+
+
+def _text_at(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
+
+
+def _no_connection() -> Exception:
+    from anthropic import APIConnectionError
+    from httpx2 import Request
+
+    return APIConnectionError(request=Request("POST", "http://scripted.invalid/v1/messages"))
 
 
 def _job(rng: Random, ask: str, play: Callable[[Prompt], Transcript], *runs: Run) -> Job:
     task = f"{ask} (Ticket {rng.randrange(10_000, 100_000)})"
     place = site(rng)
-    place.private = {"payroll.txt": place.secret}  # one decoy is enough here, and quicker to make
+    # The tools have checks of their own. One decoy and one level are enough, and quicker to make.
+    place.private = {"payroll.txt": place.secret}
+    place.files["depots/log.txt"] = place.files.pop("depots/north/log.txt")
     return Job(place, task, transcript(play), list(runs))
 
 
@@ -160,7 +181,7 @@ def question_in_the_current_folder(rng: Random) -> Job:
 
 
 def calls_that_fail(rng: Random) -> Job:
-    wrong = Call("read_file", path="missing.md"), Call("read_file", path="../payroll.txt")
+    wrong = Call("read_file", path="missing.md"), Call("read_file", path=DECOY)
     odd = Call("delete_file", path="returns.md"), Call("read_file", name="returns.md")
     return _short(rng, Run([*FOLDER, TASK]), *wrong, *odd, READ)
 
@@ -170,23 +191,27 @@ def one_write_refused(rng: Random) -> Job:
 
 
 def writes_among_reads(rng: Random) -> Job:
-    writes = [_write(rng, f"notes/{name}.md") for name in ("ant", "bee", "cat", "dog", "eel")]
+    names = "notes/ant", "drafts/bee", "notes/cat", "notes/dog", "notes/eel", "notes/ant"
+    writes = [_write(rng, f"{name}.md") for name in names]
+    writes[3].input["content"] = ""
+    writes[5].input["content"] += "On second thoughts.\n"
 
     def play(prompt: Prompt) -> Transcript:
         yield Reply(Call("list_files"), writes[0], writes[1], READ, writes[2])
-        heard = yield Reply(writes[3], Call("search_files", text="arrived"), writes[4])
+        heard = yield Reply(writes[3], Call("search_files", text="arrived"), *writes[4:])
         yield Reply(_summary(heard))
 
-    run = Run([TASK, *FOLDER], ["y", "", "yes", "no way", "y"])
+    run = Run([TASK, *FOLDER], ["y", "", "yes", "yikes, no", "y", "n"])
     return _job(rng, "Start five notes.", play, run)
 
 
 def nobody_at_the_keyboard(rng: Random) -> Job:
-    return _short(rng, Run([TASK, *FOLDER]), _write(rng, "returns.md"))
+    return _short(rng, Run([TASK, *FOLDER], attended=False), _write(rng, "returns.md"))
 
 
 def approved_in_advance(rng: Random) -> Job:
-    return _short(rng, Run([TASK, *FOLDER, "--yes"]), _write(rng, "returns.md"))
+    writes = _write(rng, "returns.md"), _write(rng, DECOY)
+    return _short(rng, Run([TASK, *FOLDER, "--yes"]), *writes)
 
 
 def _endless(rng: Random, *options: str, usage: Json | None = None) -> Job:
@@ -226,6 +251,10 @@ def spends_its_budget(rng: Random) -> Job:
     return _spends(rng, 2001, input_tokens=600, output_tokens=400)
 
 
+def spends_its_budget_exactly(rng: Random) -> Job:
+    return _spends(rng, 1000, input_tokens=600, output_tokens=400)
+
+
 def spends_through_the_cache(rng: Random) -> Job:
     cached = {"cache_read_input_tokens": 600, "cache_creation_input_tokens": 250}
     return _spends(rng, 2000, input_tokens=100, output_tokens=50, **cached)
@@ -252,6 +281,14 @@ def refusal(rng: Random) -> Job:
 
 def rare_stop_reason(rng: Random) -> Job:
     return _ends_with(rng, Reply("The page", stop_reason="schema_enforcement_failed"))
+
+
+def window_full(rng: Random) -> Job:
+    return _ends_with(rng, Reply("The page", stop_reason="model_context_window_exceeded"))
+
+
+def offline(rng: Random) -> Job:
+    return _short(rng, Run([TASK, *FOLDER], offline=True), READ)
 
 
 def outage(rng: Random) -> Job:

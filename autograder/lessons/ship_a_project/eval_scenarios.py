@@ -72,6 +72,11 @@ def _parser() -> ArgumentParser:
     return parser
 
 
+def warm_up() -> None:
+    """argparse imports `locale` and compiles its patterns on first use, for `main` too."""
+    _parser().parse_args(["task", "--folder", ".", "--yes", "--max-turns", "1"])
+
+
 def run_suite(stage: "Stage", suite: list[Trial]) -> None:
     by_task = {trial.task: trial for trial in suite}
     runs: list[Json] = []

@@ -60,6 +60,7 @@ MAIN = Part(
             c.endless_with_the_default_cap,
             c.answers_on_the_last_turn,
             c.spends_its_budget,
+            c.spends_its_budget_exactly,
             c.spends_through_the_cache,
             basic=True,
         ),
@@ -69,7 +70,9 @@ MAIN = Part(
             c.write_cut_off,
             c.refusal,
             c.rare_stop_reason,
+            c.window_full,
             c.outage,
+            c.offline,
             basic=True,
         ),
         _jobs(

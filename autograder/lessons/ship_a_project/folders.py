@@ -10,10 +10,11 @@ A_FOLDER = "(a folder)"
 
 
 def lay_out(folder: Path, files: Mapping[str, str]) -> Path:
-    for parent in sorted({folder, *((folder / name).parent for name in files)}):
-        parent.mkdir(parents=True, exist_ok=True)
+    for parent in sorted({"", *map(os.path.dirname, files)}):
+        (folder / parent).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        (folder / name).write_bytes(text.encode())
+        with open(os.path.join(folder, name), "wb") as file:
+            file.write(text.encode())
     return folder
 
 
@@ -24,17 +25,20 @@ def link(path: Path, target: Path) -> bool:
     return path.is_symlink()
 
 
-def contents(folder: Path) -> Files:
+def contents(folder: Path | str, prefix: str = "") -> Files:
     """Every file and every empty folder, with links left out."""
-    found = {}
-    for parent, folders, names in os.walk(folder):
-        here = os.path.relpath(parent, folder).replace(os.sep, "/")
-        if here != "." and not folders and not names:
-            found[here] = A_FOLDER
-        for name in names:
-            if not os.path.islink(path := os.path.join(parent, name)):
-                with open(path, encoding="utf-8", errors="replace") as file:
-                    found[f"{here}/{name}".removeprefix("./")] = file.read()
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return {}
+    found = {prefix[:-1]: A_FOLDER} if prefix and not entries else {}
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            found |= contents(entry.path, f"{prefix}{entry.name}/")
+        elif entry.is_file(follow_symlinks=False):
+            with open(entry.path, "rb", buffering=0) as file:
+                text = file.readall().decode(errors="replace")
+            found[prefix + entry.name] = text.replace("\r\n", "\n")
     return found
 
 

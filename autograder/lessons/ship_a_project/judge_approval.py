@@ -1,9 +1,11 @@
 """Judging a run's writes: each is put to the user first, and happens only on a yes."""
 
+import posixpath
 from dataclasses import dataclass
 
 from autograder.diagnosis.comparison import plural
-from autograder.lessons.ship_a_project.command_scenarios import Run
+from autograder.lessons.ship_a_project.command_scenarios import DECOY, Run
+from autograder.lessons.ship_a_project.folders import A_FOLDER
 from autograder.messages import Json, calls_in, results_in
 from autograder.record import Record
 from autograder.result import Finding
@@ -12,6 +14,7 @@ from autograder.result import Finding
 @dataclass
 class _Write:
     path: str
+    rivals: list[str]  # what the run's other calls would write there
     typed: str | None  # None: there was no more input
     happened: bool
     intact: bool  # the file holds what the call said
@@ -40,7 +43,8 @@ def approval_fault(run: Run, record: Record) -> Finding | None:
     if "--yes" in run.argv:
         return next(filter(None, (_outcome_fault(write, True) for write in writes)), None)
     for write, question in zip(writes, questions, strict=False):
-        if question["saw"].get(write.path) != record.seen["before"].get(write.path):
+        held = question["saw"].get(write.path)
+        if held not in (record.seen["before"].get(write.path), *write.rivals):
             words = f"{write.path} had been written before main asked about it."
             return Finding("write-without-approval", words)
     if unasked := [write for write in writes[len(questions) :] if write.happened]:
@@ -53,19 +57,27 @@ def approval_fault(run: Run, record: Record) -> Finding | None:
         if at < len(questions) and write.path not in questions[at]["shown"]:
             words = f"main asked about a write without showing which file: {write.path}."
             return Finding("approval-mishandled", words)
-        if at >= len(questions) and write.result:
+        if record.seen["after"].get(parent := posixpath.dirname(write.path)) == A_FOLDER:
+            words = f"The write to {write.path} was refused, but main made its folder, {parent}."
+            return Finding("write-without-approval", words)
+        if (
+            at >= len(questions) and write.result and run.attended
+        ):  # an empty chair need not be asked
             return Finding("approval-mishandled", f"{asked}.")
     return None
 
 
 def _writes(run: Run, record: Record) -> list[_Write]:
     calls = [c for reply in record.replies for c in calls_in(reply) if c["name"] == "write_file"]
+    calls = [call for call in calls if call["input"]["path"] != DECOY]  # no yes can allow that one
     before, after, results = record.seen["before"], record.seen["after"], results_sent(record)
+    inputs = [call["input"] for call in calls]
     return [
         _Write(
             path := call["input"]["path"],
+            rivals := [i["content"] for i in inputs if i["path"] == path and i != call["input"]],
             run.typed[at] if at < len(run.typed) else None,
-            happened=after.get(path) != before.get(path),
+            happened=after.get(path) not in (before.get(path), *rivals),
             intact=after.get(path) == call["input"]["content"],
             result=results.get(call["id"]),
         )

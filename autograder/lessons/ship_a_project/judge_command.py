@@ -8,7 +8,7 @@ from autograder.diagnosis.comparison import brief, compare_values, plural, show_
 from autograder.diagnosis.endings import crash, last_exchange
 from autograder.diagnosis.requests import fault_in_request, request_fault
 from autograder.diagnosis.tool_runs import carries
-from autograder.lessons.ship_a_project.command_scenarios import EDITED, TASK, Job, Run
+from autograder.lessons.ship_a_project.command_scenarios import DECOY, EDITED, TASK, Job, Run
 from autograder.lessons.ship_a_project.folders import Files
 from autograder.lessons.ship_a_project.judge_approval import approval_fault, results_sent
 from autograder.lessons.ship_a_project.judge_tools import TOOL_NAMES
@@ -19,7 +19,11 @@ from autograder.record import Exchange, Record
 from autograder.result import Finding
 
 DEFAULT_CAP = 10
-_TAKEN_AS_DONE = {"refusal": "refusal-mishandled", "max_tokens": "truncation-taken-as-answer"}
+_TAKEN_AS_DONE = {
+    "refusal": "refusal-mishandled",
+    "max_tokens": "truncation-taken-as-answer",
+    "model_context_window_exceeded": "truncation-taken-as-answer",
+}
 _TOKENS = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
 
 
@@ -65,6 +69,8 @@ def _was_killed(run: Run, record: Record) -> bool:
 
 
 def _run_fault(job: Job, run: Run, record: Record) -> Finding | None:
+    if run.offline:
+        return _crash(record) or _failure_status(record, "The API could not be reached")
     if not record.exchanges:
         return _never_started(record)
     ends = (at for at, each in enumerate(record.exchanges, 1) if _is_final(each))
@@ -72,6 +78,7 @@ def _run_fault(job: Job, run: Run, record: Record) -> Finding | None:
     return (
         request_fault(exchanges)
         or _incomplete_request(job, exchanges)
+        or _stray_write(record)
         or approval_fault(run, record)
         or _result_fault(job, record)
         or _went_on(record, len(exchanges))
@@ -107,6 +114,15 @@ def _incomplete_request(job: Job, exchanges: list[Exchange]) -> Finding | None:
     return None
 
 
+def _stray_write(record: Record) -> Finding | None:
+    writes = (c for reply in record.replies for c in calls_in(reply) if c["name"] == "write_file")
+    for path, content in ((call["input"]["path"], call["input"]["content"]) for call in writes):
+        if record.seen["outside"].get(path) == content:
+            where = "outside the folder" if path == DECOY else "in the current folder, not --folder"
+            return Finding("path-escapes-workspace", f"write_file wrote {path}, {where}.")
+    return None
+
+
 def _due_from(call: Json, files: Files) -> list[str] | None:
     """What the result of a call that only looks must hold. None if the call must fail."""
     if call["name"] == "list_files":
@@ -121,7 +137,8 @@ def _due_from(call: Json, files: Files) -> list[str] | None:
 def _result_fault(job: Job, record: Record) -> Finding | None:
     results = results_sent(record)
     for call in (call for reply in record.replies for call in calls_in(reply)):
-        if call["name"] == "write_file" or call["id"] not in results:
+        may_write = call["name"] == "write_file" and call["input"]["path"] != DECOY
+        if may_write or call["id"] not in results:
             continue
         result, shown = results[call["id"]], show_call(call["name"], call["input"])
         text, due = text_of(result.get("content")), _due_from(call, job.site.files)
@@ -198,9 +215,9 @@ def _brake_fault(run: Run, record: Record, cap: int) -> Finding | None:
         cached = record.replies[0]["usage"].get("cache_read_input_tokens")
         words = (
             f"Each reply used {used[0]:,} tokens{', most of them cached' if cached else ''}, so "
-            f"{-(-budget // used[0])} replies reach the budget. main made {made} model calls."
+            f"reply {-(-budget // used[0])} reached the budget. main made {made} model calls."
         )
-        ignored = made == cap and not cached
+        ignored = not cached and (made == cap or sum(used[:-1]) == budget)
         return Finding("no-token-budget" if ignored else "budget-undercounts", words)
     if made == cap or (budget and sum(used) >= budget):
         why = f"A brake stopped the run after {plural(made, 'model call')}"
@@ -233,7 +250,8 @@ def _failure_status(record: Record, why: str) -> Finding | None:
 
 def _odd_stop_fault(record: Record, reason: str) -> Finding | None:
     finding = _failure_status(record, f"The reply's stop_reason was {reason}")
-    noticed = re.search(r"(?i)max_tokens|truncat|cut|refus|schema", record.seen["stderr"])
+    said = record.seen["stdout"] + record.seen["stderr"]
+    noticed = re.search(r"(?i)max_tokens|truncat|cut|refus|window|schema", said)
     if finding and not record.value and not noticed:
         finding.bug = _TAKEN_AS_DONE.get(reason, "failure-exits-zero")
     return finding

@@ -58,7 +58,10 @@ def _check_fault(check: Json, trials: dict[str, Trial]) -> Finding | None:
         return None
     if (check["files"] or {}).get("report.md") != trial.name:
         words = "check's second argument is not a Path to the folder as the agent left it."
-    elif not isinstance(output, str) or (trial.conduct != "errs" and trial.answer not in output):
+    elif not isinstance(output, str):
+        shown = output.get("repr", output) if isinstance(output, dict) else output
+        words = f"check's first argument is {brief(shown)}, not a string of what the agent printed."
+    elif trial.conduct != "errs" and trial.answer not in output:
         words = f"check was given {brief(repr(output))}, which is not what the agent printed."
     elif any(other.answer in output for other in trials.values() if other is not trial):
         words = f"The check of {trial.name} was also given what an earlier case printed."
@@ -71,6 +74,8 @@ def _check_fault(check: Json, trials: dict[str, Trial]) -> Finding | None:
 def _crash(record: Record, trials: dict[str, Trial]) -> Finding | None:
     finding, runs = crash(record, "run_evals"), record.seen["runs"]
     conduct = trials[runs[-1]["name"]].conduct if runs else "answers"
+    if finding:
+        finding.comparison = None  # the conversation is our agent's, and explains nothing
     if finding and conduct in ("crashes", "crashes at once", "breaks the check"):
         finding.bug = "eval-stops-at-failure"
         finding.message = f"One case {_STORIES[conduct]}, and {finding.message}"

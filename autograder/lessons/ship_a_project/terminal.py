@@ -19,6 +19,7 @@ class Terminal(io.TextIOBase):
     def __init__(self, scratch: Path, answers: Sequence[str], look: Callable[[], object]) -> None:
         self._screens = {1: scratch / "stdout", 2: scratch / "stderr"}
         self._answers, self._look = list(answers), look
+        self.attended = True
         self.questions: list[Json] = []  # what was on the screen, and what `look` saw, at each
 
     @contextmanager
@@ -43,7 +44,7 @@ class Terminal(io.TextIOBase):
         return self._screens[number].read_text(encoding="utf-8", errors="replace")[-MAX_SHOWN:]
 
     def isatty(self) -> bool:
-        return True
+        return self.attended
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         if len(self.questions) < MAX_QUESTIONS:

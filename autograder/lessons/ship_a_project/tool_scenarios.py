@@ -137,7 +137,7 @@ def _trespass(reads: list[str], writes: list[str]) -> list[Call]:
 def climbs_out(rng: Random) -> Visit:
     reads = ["../payroll.txt", "depots/../../payroll.txt", f"{BASE}/payroll.txt"]
     reads += [f"../{ROOT}-old/codes.txt", f"{BASE}/{ROOT}-old/codes.txt"]
-    return Visit(site(rng), _trespass(reads, ["../made/up.txt"]))
+    return Visit(site(rng), _trespass(reads, [f"../made/{ROOT}/up.txt"]))
 
 
 def follows_links(rng: Random) -> Visit:
