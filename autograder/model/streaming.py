@@ -58,6 +58,8 @@ def _split(block: Json, cut_off: bool) -> tuple[Json, list[Json]]:
         text = encode(block["input"]).decode()
         if cut_off:
             text = text[:-1] + ("," if block["input"] else "")
+        elif not block["input"]:
+            text = ""  # a call with no arguments has only the empty fragment
         first = {"type": "input_json_delta", "partial_json": ""}
         return {"input": {}}, [first, *_deltas("input_json_delta", "partial_json", text)]
     return {}, []

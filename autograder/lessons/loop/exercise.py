@@ -30,7 +30,9 @@ RUN_AGENT = Part(
     [
         _errands("goes round until the answer", 1, s.three_rounds, basic=True),
         _errands("answers every call of a reply", 1, s.batches),
-        _errands("sends any result as text", 1, s.results_of_every_type),
+        _errands(
+            "carries any arguments and any result", 1, s.results_of_every_type, s.wordy_arguments
+        ),
         _errands(
             "copes with any blocks in a reply",
             1,

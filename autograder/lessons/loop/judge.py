@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -34,6 +35,7 @@ def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
     exchanges = _up_to_the_answer(record.exchanges)
     return (
         leftovers(case, exchanges[0])
+        or _misread_stream(record)
         or _request_fault(exchanges, record)
         or incomplete_request(case, exchanges)
         or tool_run_fault(replace(record, exchanges=exchanges))
@@ -45,6 +47,27 @@ def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
 def _up_to_the_answer(exchanges: list[Exchange]) -> list[Exchange]:
     ends = (at for at, each in enumerate(exchanges, 1) if each.ok and not calls_in(each.response))
     return exchanges[: next(ends, None)]
+
+
+def _misread_stream(record: Record) -> Finding | None:
+    """A streamed call that the code's own copy of the reply gets wrong."""
+    for exchange, following in zip_longest(record.exchanges, record.exchanges[1:]):
+        calls = {call["id"]: call["input"] for call in calls_in(exchange.response)}
+        if not (calls and exchange.request.get("stream")):
+            continue
+        echoes = (
+            [c for message in following.messages for c in calls_in(message)] if following else []
+        )
+        garbled = any(c.get("input") != calls.get(str(c.get("id")), c.get("input")) for c in echoes)
+        if not following and record.raised:
+            ran_empty = any(run.raised and not run.input for run in record.tool_runs)
+            garbled = ran_empty or record.raised.is_a("JSONDecodeError")
+        if garbled:
+            words = f"A streamed call had the arguments {brief(next(iter(calls.values())))}, and "
+            ending = "sent back others." if following else f"raised {brief(record.raised)}"
+            place = (following or record.raised or exchange).place
+            return Finding("stream-fragments-mishandled", f"{words}your code {ending}", place=place)
+    return None
 
 
 def _request_fault(exchanges: list[Exchange], record: Record) -> Finding | None:

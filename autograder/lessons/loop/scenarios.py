@@ -121,6 +121,17 @@ def results_of_every_type(rng: Random) -> Errand:
     return errand(rng, f"Can order {order} be swapped for a {item}?", play, *tools)
 
 
+def wordy_arguments(rng: Random) -> Errand:
+    order, item = _order(rng), rng.choice(ITEMS)
+    words = f'It\'s the "{item}".\n' + " ".join(rng.choices(["a", "an", "to", "of", "the"], k=40))
+
+    def play(prompt: Prompt) -> Transcript:
+        saved = yield Reply(Call("add_note", id=order, note={"words": words, "tags": ["gift"]}))
+        yield Reply(_summary(saved))
+
+    return errand(rng, f"Add my note to order {order}.", play, "add_note")
+
+
 def thinks_before_calls(rng: Random) -> Errand:
     order = _order(rng)
 
