@@ -47,7 +47,7 @@ def _agent(
 ) -> Part:
     answers = [s.needs_another_tool, errands.talks_around_calls]
     endless = [errands.endless_with_the_default_cap, errands.endless_with_a_cap_of_one]
-    just_in_time = [errands.answers_on_the_last_turn, errands.answers_on_its_only_turn]
+    just_in_time = [errands.answers_on_its_only_turn, s.answers_on_a_late_last_turn]
     return Part(
         name,
         [

@@ -12,6 +12,17 @@ from autograder.record import Record
 from autograder.result import Finding
 
 _LIMIT_ERRORS = ("GraphRecursionError", "ModelCallLimitExceededError", "MaxTurnsExceeded")
+_NAMES_AS_TOOLS = (
+    "This happens when a framework is given the tools' names. `functions` is a dict, and the "
+    "functions themselves are in `functions.values()`."
+)
+# Errors from deep in a framework whose words do not point at the slip behind them.
+_CAUSES = {
+    "`validate_call` should be applied to": _NAMES_AS_TOOLS,
+    "'function' object has no attribute 'name'": _NAMES_AS_TOOLS,
+    "Got tool type: function": "Wrap each of `functions.values()` in `function_tool`.",
+    "'coroutine' object has no attribute": "An async call gives its result only with `await`.",
+}
 
 
 def judge_tool_runner(case: Errand, records: list[Record]) -> Finding | None:
@@ -55,7 +66,23 @@ def _judge(case: Errand, records: list[Record], module: str, framework: str) -> 
     finding = judge_errand(_as_offered(case, record), [_with_runtime_error(record)])
     if finding and finding.bug == "cap-looks-like-success":
         return replace(finding, bug="limit-reached-silently")
+    if finding and (cause := _cause(finding, record)):
+        return replace(finding, message=f"{finding.message} ({cause})")
     return finding
+
+
+def _cause(finding: Finding, record: Record) -> str | None:
+    """What a finding worded for a hand-written loop leaves unsaid about a framework."""
+    if finding.bug == "tools-not-sent":
+        return (
+            "Give the framework every function in `functions` (a hand-built graph needs "
+            "`bind_tools`), each with its own name, docstring and type hints."
+        )
+    if finding.bug == "wrong-result" and not record.tool_runs:
+        return "A framework runs only functions that it is given, and `tools` only describes them."
+    if finding.bug == "code-raised":
+        return next((why for words, why in _CAUSES.items() if words in str(record.raised)), None)
+    return None
 
 
 def _as_offered(case: Errand, record: Record) -> Errand:

@@ -32,15 +32,39 @@ def needs_another_tool(rng: Random) -> Errand:
     return errand(rng, f"Can order {order} go back?", play, "read_policy")
 
 
+def answers_on_a_late_last_turn(rng: Random) -> Errand:
+    """One turn past the default, which is the Agents SDK's default too."""
+    order, turns = rng.randrange(1000, 9000), 11
+
+    def play(prompt: Prompt) -> Transcript:
+        heard = yield Reply(*(Call("get_order", id=order - at) for at in range(3)))
+        for at in range(1, turns - 1):
+            heard = yield Reply(Call("get_order", id=order + at))
+        yield Reply(f"I found: {heard.text[:60]}")
+
+    return errand(rng, f"Check the orders around {order}.", play, max_turns=turns)
+
+
+def _callers() -> set[str]:
+    """The modules that led to this call."""
+    from langchain_core.runnables import ensure_config
+
+    frames = traceback.walk_stack(sys._getframe())
+    modules = {frame.f_globals.get("__name__", "") for frame, _ in frames}
+    # Under `ainvoke` a plain node runs in a thread, whose stack does not reach back to the graph.
+    if "langgraph_node" in ensure_config().get("metadata", {}):
+        modules.add("langgraph.pregel")
+    return modules
+
+
 def _run(stage: "Stage", case: Errand, connect: Callable[[ScriptedModel], object]) -> None:
-    """Observes `callers`, the modules on the stack when the model was asked, and `errors`, the
-    exception that came out and the one that it was raised in answer to."""
+    """Observes `callers`, the modules that asked the model, and `errors`, the exception that
+    came out and the one that it was raised in answer to."""
     callers: set[str] = set()
     errors: list[str] = []
 
     def script(prompt: Prompt) -> Reply | Outage | None:
-        frames = traceback.walk_stack(sys._getframe())
-        callers.update(frame.f_globals.get("__name__", "") for frame, _ in frames)
+        callers.update(_callers())
         return case.script(prompt)
 
     client = connect(stage.model(script))
