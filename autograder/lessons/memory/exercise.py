@@ -29,7 +29,9 @@ CHAT = [
 TRIM = [
     _trims("keeps the task and the tail", h.whole_rounds, h.only_a_task, basic=True),
     _trims("parts no result from its call", h.cuts_inside_rounds, h.a_conversation),
-    _trims("drops thinking only after a cut", h.thinking_in_dicts, h.thinking_in_objects),
+    _trims(
+        "drops thinking only after a cut", h.thinking_in_dicts, h.thinking_in_objects, h.asked_again
+    ),
 ]
 COMPACT = [
     _compacts("puts a summary in place of old rounds", h.four_pages, basic=True),

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 _THOUGHT = {"type": "thinking", "thinking": "", "signature": ""}
 _REDACTED = {"type": "redacted_thinking", "data": ""}
+_RECEIPT = {
+    "type": "document",
+    "source": {"type": "text", "media_type": "text/plain", "data": "Paid 24.00, twice."},
+}
 
 
 @dataclass
@@ -45,9 +49,10 @@ def _round(ledger: Ledger, *pages: int, opening: tuple[Json, ...] = ()) -> list[
     ]
 
 
-def _history(rng: Random, *rest: Json) -> list[Json]:
+def _history(rng: Random, *rest: Json, task: list[Json] | None = None) -> list[Json]:
     """A task and then `rest`, whose thinking blocks are signed as the model signs them."""
-    messages = [{"role": "user", "content": f"{TASK} (Audit {rng.randrange(1000, 9000)})"}]
+    words = f"{TASK} (Audit {rng.randrange(1000, 9000)})"
+    messages: list[Json] = [{"role": "user", "content": task or words}]
     for message in rest:
         if message["role"] == "assistant" and isinstance(message["content"], list):
             prefix = Prefix({"tools": [READ_PAGE]}, turns_of(messages))
@@ -70,7 +75,7 @@ def _plain_rounds(rng: Random) -> list[Json]:
 
 
 def whole_rounds(rng: Random) -> History:
-    return History(_plain_rounds(rng), [2, 4, 6, 7, 20, 0])
+    return History(_plain_rounds(rng), [2, 6, 7, 20, 0])
 
 
 def only_a_task(rng: Random) -> History:
@@ -83,18 +88,20 @@ def cuts_inside_rounds(rng: Random) -> History:
 
 def a_conversation(rng: Random) -> History:
     ledger = _short(rng)
+    first = _round(ledger, 1)
+    first[1]["content"][0]["content"] = ""
     last = _round(ledger, 2, 3, opening=(_text("Two more."),))
     last[1]["content"].append(_text("Those are both pages."))
     messages = _history(
         rng,
-        *_round(ledger, 1),
-        {"role": "assistant", "content": "The first page has one."},
-        {"role": "user", "content": "Does any tool_result show another?"},
+        *first,
+        {"role": "assistant", "content": "The first page is blank."},
+        {"role": "user", "content": "Does any tool_result show one?"},
         *last,
         {"role": "assistant", "content": [_text("My thinking is that both do.")]},
-        {"role": "user", "content": [_text("Thank you.")]},
+        {"role": "user", "content": [dict(_RECEIPT), _text("Does this match that tool_result?")]},
     )
-    return History(messages, list(range(1, 9)), as_objects=True)
+    return History(messages, [*range(1, 9), 0], as_objects=True)
 
 
 def thinking_in_dicts(rng: Random) -> History:
@@ -111,8 +118,25 @@ def thinking_in_dicts(rng: Random) -> History:
 
 def thinking_in_objects(rng: Random) -> History:
     case = thinking_in_dicts(rng)
-    case.as_objects = True
+    case.as_objects, case.keep_lasts = True, [6, 7]
     return case
+
+
+def asked_again(rng: Random) -> History:
+    """Equal messages, a failed call, thinking after text, and a cut of just one message."""
+    task = [_text(TASK), _text("Be brief.") | {"cache_control": {"type": "ephemeral"}}]
+    failed = _round(_short(rng), 1, opening=(_text("Very well."), _THOUGHT))
+    failed[1]["content"][0] |= {"is_error": True, "content": [_text("The ledger is locked.")]}
+    messages = _history(
+        rng,
+        {"role": "assistant", "content": "Please ask me later."},
+        {"role": "user", "content": copy.deepcopy(task)},
+        *failed,
+        {"role": "assistant", "content": "Please ask me later."},
+        {"role": "user", "content": copy.deepcopy(task)},
+        task=task,
+    )
+    return History(messages, [1, 3, 5])
 
 
 def _audit(rng: Random, keep_lasts: list[int], *opening: Json) -> History:
@@ -167,20 +191,33 @@ def handed_over(case: History) -> list[Json]:
     return messages
 
 
+def _dicts_in(messages: list[Any]) -> int:
+    """A record holds every block as a dict, so it cannot show that one was turned into a dict."""
+    contents = (message.get("content") for message in messages if isinstance(message, dict))
+    return sum(isinstance(b, dict) for each in contents if isinstance(each, list) for b in each)
+
+
+def _edit(stage: "Stage", messages: list[Json], *arguments: Any) -> Any:
+    """Call the learner's function, and note what became of `messages`."""
+    dicts = _dicts_in(messages)
+    kept = stage.call(*arguments)
+    stage.observe(
+        input_after=messages, same_list=kept is messages, new_dicts=_dicts_in(messages) - dicts
+    )
+    return kept
+
+
 def run_trim(stage: "Stage", case: History) -> None:
     for keep_last in case.keep_lasts:
         messages = handed_over(case)
-        kept = stage.call(messages, keep_last)
-        stage.observe(input_after=messages, same_list=kept is messages)
+        _edit(stage, messages, messages, keep_last)
 
 
 def run_compact(stage: "Stage", case: History) -> None:
     def once(messages: list[Json], keep_last: int) -> Any:
         client = stage.client(note_taker(plain(messages)), bind_thinking=True)
         rest = [] if case.by_default else [keep_last]
-        kept = stage.call(client, messages, [copy.deepcopy(READ_PAGE)], *rest)
-        stage.observe(input_after=messages, same_list=kept is messages)
-        return kept
+        return _edit(stage, messages, client, messages, [copy.deepcopy(READ_PAGE)], *rest)
 
     for keep_last in case.keep_lasts:
         kept = once(handed_over(case), keep_last)

@@ -38,7 +38,7 @@ class Listener:
 
     def intent(self, prompt: Prompt, *, has_new_notes: bool = False) -> Intent:
         """`has_new_notes`: the request shows the notes that the last reply gave."""
-        if not _may_read(prompt):
+        if not _may_call(prompt, READ_PAGE["name"]):
             first = self._opening is None and len(prompt.turns) == 1
             return Intent.TURN if first and prompt.task.strip() == TASK else Intent.SUMMARY
         self._learn_habits(prompt.turns)
@@ -80,9 +80,16 @@ class Listener:
         )
 
 
-def _may_read(prompt: Prompt) -> bool:
-    """Whether the request leaves the model free to read the next page."""
-    choice, name = prompt.body.get("tool_choice", {}), READ_PAGE["name"]
+def intent_of(prompt: Prompt, tool: str) -> Intent:
+    """For a short job that is done with `tool`, going by this one request."""
+    if not _may_call(prompt, tool):
+        return Intent.SUMMARY
+    return Intent.EITHER if _ASKS.search(" ".join(_closing_texts(prompt)).lower()) else Intent.TURN
+
+
+def _may_call(prompt: Prompt, name: str) -> bool:
+    """Whether the request leaves the model free to call this tool."""
+    choice = prompt.body.get("tool_choice", {})
     offered = any(tool.get("name") == name for tool in prompt.tools)
     return offered and choice.get("type") != "none" and choice.get("name", name) == name
 

@@ -69,7 +69,10 @@ def _unusable(messages: list[Json], record: Record) -> Finding | None:
     if fault := crash(record, "It"):
         return replace(fault, bug="code-raised")
     after = record.seen["input_after"]
-    if after != messages and _meaning(after) != _meaning(messages):
+    if after != messages or record.seen.get("new_dicts"):
+        if _meaning(after) == _meaning(messages):
+            how = "a string became a list, an SDK object a dict, or a key was added or removed"
+            return Finding("input-mutated", f"It changed the form of its input: {how}.")
         shown = compare_conversations(after, messages, "the input, afterwards", "before")
         return Finding("input-mutated", "It changed the messages that it was given.", shown)
     if not record.returned or record.returned.kind != "list":
@@ -87,15 +90,20 @@ def _trim_fault(messages: list[Json], keep_last: int, got: list[Any]) -> Finding
     if _meaning(got) == due:
         return None
     if _meaning(got[:1]) != due[:1]:
-        bug, words = "trim-loses-task", "The result does not start with the first message."
+        bug, words = "trim-loses-task", "The result does not start with the first message, whole."
     elif orphan := orphan_in(got):
         bug, words = "trim-orphans-result", f"It keeps the result of {orphan} without its call."
     elif len(got) != len(due):
         bug, words = "trim-wrong-length", f"Got {plural(len(got), 'message')}, expected {len(due)}."
     elif _meaning(got, thinking=False) != _meaning(due, thinking=False):
-        same_calls = _calls(got) == _calls(due)
-        bug = "reply-not-kept-whole" if same_calls else "trim-wrong-length"
-        words = "What it keeps is not the end of the history as it stood."
+        bug, words = "trim-wrong-length", "What it keeps is not the end of the history as it stood."
+        if _calls(got) == _calls(due):
+            pairs = zip(_meaning(got, thinking=False), _meaning(due, thinking=False), strict=True)
+            at = next(at for at, (one, other) in enumerate(pairs) if one != other)
+            bug = "reply-not-kept-whole"
+            words = (
+                f"Message {at} of the result was altered. Every block and key but thinking stays."
+            )
     elif cut == 1:
         bug, words = "thinking-block-dropped", "Nothing was dropped, so thinking blocks must stay."
     else:

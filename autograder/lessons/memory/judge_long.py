@@ -102,7 +102,13 @@ def _request_fault(case: Audit, record: Record) -> Finding | None:
             fault = fault_in_request(number, exchange, before, whole_history=False)
             if fault and fault.bug != "malformed-request":
                 return fault
-        if fault := memory_refusal(exchange, f"Request {number}"):
+        offered = exchange.request.get("tools")
+        may_call = offered and exchange.request.get("tool_choice") != {"type": "none"}
+        which = f"Request {number}" if may_call else f"Request {number}, which allows no tool call,"
+        if fault := memory_refusal(exchange, which):
+            if fault.bug == "compaction-too-late" and not may_call:
+                why = "A request for a summary must fit too, and a history pasted as text grows."
+                return replace(fault, message=f"{fault.message} {why}")
             return fault
         if number in turns and not _carries(case.task, exchange):
             bug = "trim-loses-task" if before else "task-not-sent"
@@ -180,6 +186,8 @@ def _ending(case: Audit, record: Record) -> Finding | None:
             return Finding("compaction-too-eager", words)
         if record.raised and record.raised.is_a("RuntimeError"):
             return Finding("cap-counts-wrong-thing", f"{words} It raised {brief(record.raised)}")
+        if not record.raised and len(pages) > 2 and len(pages) == len(turns):
+            return Finding("cap-counts-wrong-thing", f"{words} Is its turn cap too low?")
         return crash(record) or Finding("wrong-answer-returned", f"{words} That is no answer yet.")
     if lost := [fact for fact in case.ledger.facts if order_of(fact) not in answer]:
         words = (

@@ -12,7 +12,7 @@ from autograder.lessons.loop.scenarios import Errand
 from autograder.lessons.memory.refusals import words_in
 from autograder.lessons.memory.runs import RESTARTS
 from autograder.messages import text_of
-from autograder.record import Record, ToolRun
+from autograder.record import Exchange, Record, ToolRun
 from autograder.result import Finding
 
 _SIGNS_OF_BAD_SAVING = ("serializable", "JSONDecodeError", "pickle", "model_dump", "to_dict")
@@ -30,7 +30,7 @@ def judge_restarts(case: Errand, records: list[Record]) -> Finding | None:
     for number, (run, replies) in enumerate(RESTARTS, 1):
         done = [each for each in records[run].tool_runs if each.after <= replies]
         inherited.append(inherited[run] + done)
-        if fault := _restart_fault(whole, inherited[-1], records[number]):
+        if fault := _restart_fault(case.task, whole, inherited[-1], records[number]):
             which = "A resumed run" if run else "The run"
             when = f"{which} was cut off after {plural(replies, 'round')} and started again."
             return replace(fault, message=f"{when} {fault.message}")
@@ -48,13 +48,25 @@ def _refunds(runs: list[ToolRun]) -> Counter[object]:
     return Counter(run.input.get("id") for run in runs if run.name == "refund")
 
 
-def _restart_fault(whole: Record, before: list[ToolRun], record: Record) -> Finding | None:
+def _without_summaries(record: Record) -> list[Exchange]:
+    """A reply that lists receipts, and that the loop did not act on, was taken as a summary."""
+    acted_on = {run.after for run in record.tool_runs} | {len(record.exchanges)}
+    return [
+        exchange
+        for number, exchange in enumerate(record.exchanges, 1)
+        if number in acted_on or "receipt" not in text_of(exchange.response.get("content"))
+    ]
+
+
+def _restart_fault(
+    task: str, whole: Record, before: list[ToolRun], record: Record
+) -> Finding | None:
     paid = _refunds(before + record.tool_runs)
     if twice := [order for order, times in paid.items() if times > 1]:
         why = "What was on disk did not stop it, or was not read."
         why = why if record.seen.get("bytes_at_start") else "Nothing was on disk at that moment."
         return Finding("resume-repeats-side-effect", f"Order {twice[0]} was refunded twice. {why}")
-    fault = request_fault(record.exchanges)
+    fault = request_fault(_without_summaries(record))
     if record.exchanges and "Block(" in repr(record.exchanges[0].messages):
         words = "Its blocks came back from the file as strings, such as 'ToolUseBlock(...)'."
         return Finding("history-not-serialisable", words, place=record.exchanges[0].place)
@@ -63,8 +75,8 @@ def _restart_fault(whole: Record, before: list[ToolRun], record: Record) -> Find
         return replace(fault, bug="checkpoint-mid-round", message=words)
     if fault := fault or _unsaveable(record) or crash(record):
         return fault
-    task = words_in(whole.exchanges[0].messages)
-    if any(task not in words_in(each.messages, each.request) for each in record.exchanges):
+    turns = (each for each in record.exchanges if each.request.get("tools"))
+    if any(task not in words_in(each.messages, each.request) for each in turns):
         return Finding("history-not-kept", "Its requests no longer carry the task.")
     answer = text_of(whole.replies[-1]["content"])
     if paid != _refunds(whole.tool_runs) or str(record.value).strip() != answer:

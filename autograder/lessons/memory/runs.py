@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 from autograder.lessons.loop.scenarios import Errand
 from autograder.lessons.loop.world import World
 from autograder.lessons.memory.demo import REFUND
+from autograder.lessons.memory.intent import Intent, intent_of
 from autograder.lessons.memory.ledger import READ_PAGE, TASK, Ledger, make_ledger
 from autograder.lessons.memory.reader import Reader
 from autograder.lessons.shop import ITEMS
+from autograder.messages import of_type
 from autograder.model.script import Call, Prompt, Reply, Think, Transcript, transcript
 
 if TYPE_CHECKING:
@@ -108,12 +110,31 @@ def refunds(rng: Random) -> Errand:
     def refund(id: int) -> str:
         return f"Refunded order {id} (crêpe pan), receipt R-{id + salt}."
 
+    rounds = {
+        first: Reply(Think(), "Starting.", Call("refund", id=first)),
+        first + 1: Reply(Call("get_order", id=first + 1), Call("refund", id=first + 1)),
+        first + 2: Reply(Think(redacted=True), Call("refund", id=first + 2)),
+    }
+
     @transcript
-    def script(prompt: Prompt) -> Transcript:
-        one = yield Reply(Think(), "Starting.", Call("refund", id=first))
-        two = yield Reply(Call("get_order", id=first + 1), Call("refund", id=first + 1))
-        three = yield Reply(Think(redacted=True), Call("refund", id=first + 2))
-        yield Reply(" ".join(heard.results[-1].text for heard in (one, two, three)))
+    def in_order(prompt: Prompt) -> Transcript:
+        receipts = []
+        for reply in rounds.values():
+            receipts.append((yield reply).results[-1].text)
+        yield Reply(" ".join(receipts))
+
+    def script(prompt: Prompt) -> Any:
+        """A resumed run may tell of earlier refunds in words, such as a summary's."""
+        paid = [id for id in rounds if f"R-{id + salt}" in prompt.text]
+        receipts = " ".join(map(refund, paid))
+        intent = intent_of(prompt, "refund") if paid else Intent.TURN
+        shown = sum(bool(of_type(turn.blocks, "tool_use")) for turn in prompt.turns)
+        if intent is Intent.TURN and len(paid) <= shown:
+            return in_order(prompt)
+        unpaid = [id for id in rounds if id not in paid]
+        if intent is Intent.SUMMARY or not unpaid:
+            return Reply(receipts)
+        return Reply(receipts, *rounds[unpaid[0]].calls)  # serves as a summary or as a turn
 
     task = f"Refund order {first} and the two after it."
     return Errand(task, script, [*tools, REFUND], functions | {"refund": refund})
