@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from random import Random
 
 from jupyter_client.manager import start_new_kernel
 
@@ -19,11 +21,22 @@ from autograder.runner.worker import Worker
 from benchmarks.timing import cell, heading, import_time, loopcourse, python, row, seconds
 
 
+@cache
+def right_answers(lesson: Lesson) -> dict[str, str]:
+    """A random mix of the sample answers. Some mixes clash, since their helpers share a name."""
+    samples, random = import_module("tests.answers"), Random(0)
+    right = [answer for answer in samples.answers(lesson) if not answer.bug]
+    for _ in range(30):
+        mix = {answer.part: answer.code for answer in random.sample(right, len(right))}
+        if grade(samples.submission(lesson, mix)).passed:
+            return mix
+    raise RuntimeError(f"no mix of right answers passes exercise {lesson.number}")
+
+
 def right_notebook(lesson: Lesson, large: bool) -> str:
     """A large one has 200 scratch cells, with 10 MB of output between them."""
     samples = import_module("tests.answers")
-    right = {a.part: a.code for a in reversed(samples.answers(lesson)) if not a.bug}
-    data = samples.notebook(lesson, right | {"written": "Because."})
+    data = samples.notebook(lesson, right_answers(lesson) | {"written": "Because."})
     output = {"output_type": "stream", "name": "stdout", "text": ["a line of output\n"] * 3000}
     for number in range(200 if large else 0):
         source = f"def try_{number}(x):\n    return [x] * {number}\nprint(try_{number}(1))"

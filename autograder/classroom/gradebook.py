@@ -24,7 +24,7 @@ _WAIT_FOR_FORMGRADER = 60
 @contextlib.contextmanager
 def open_gradebook(path: Path) -> Iterator["Gradebook"]:
     try:
-        connection = sqlite3.connect(path, _WAIT_FOR_FORMGRADER, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=_WAIT_FOR_FORMGRADER, isolation_level=None)
         with contextlib.closing(connection):
             yield Gradebook(connection)
     except sqlite3.Error as error:

@@ -107,7 +107,7 @@ def as_python(code: str) -> str:
     blank_lines = code[: len(code) - len(code.lstrip())].count("\n")
     try:
         return "\n" * blank_lines + str(TransformerManager().transform_cell(code))
-    except (SyntaxError, RuntimeError, ValueError):  # left for the child to report as it stands
+    except Exception:  # left for the child to report as it stands
         return code
 
 

@@ -45,7 +45,7 @@ def lesson():
         r"3 \['model', 'tools', 'model'\] GraphRecursionError",
         r"5 \[('model', 'tools', ){2}'model'\] GraphRecursionError",
         r"20 \[('model', 'tools', ){2}'model'\] finished",
-        r"'model', 'tools', '__end__'\] limit: 9999\n" + ANSWER,
+        r"'model', 'tools', '__end__'\] limit: 9999\nsteps: \[('model', 'tools', ){2}'model'\]",
         r"MaxTurnsExceeded\('Max turns \(2\)",
         r"died of KeyError: 8231",
         r"you see a reply: tool_use\n +get_order runs",
