@@ -1,6 +1,7 @@
 """Calls made once in the warm worker, since the SDK builds much of itself on first use."""
 
 import contextlib
+from functools import cache
 from importlib import import_module
 
 import anthropic
@@ -25,7 +26,8 @@ def rehearse() -> None:
         block.to_dict()
 
 
-def rehearse_for_a_class() -> None:
+@cache
+def rehearse_the_rest() -> None:
     """What only some submissions use. Each of them would otherwise pay for it again."""
     for name in _OFTEN_IMPORTED:
         import_module(name)

@@ -18,8 +18,6 @@ from autograder.model.script import Prompt
 from autograder.notebook import read_notebook
 from tests.answers import reference
 
-ANSWER = "Order 8213 is at the Leeds depot, due on Thursday."
-
 
 @pytest.fixture(scope="module")
 def lesson():
