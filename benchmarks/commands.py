@@ -16,6 +16,7 @@ from benchmarks.classroom import write_class
 from benchmarks.doors import right_notebook
 from benchmarks.timing import cell, heading, import_time, loopcourse, row, seconds
 
+_CANVAS_HEADER = "Student,ID,SIS Login ID,Section,Exercise 1 (9)\nPoints Possible,,,,10"
 Timed = Iterator[tuple[str, str, Callable[[], object]]]  # command, input, action
 
 
@@ -79,7 +80,7 @@ def exports(folder: Path) -> Timed:
         names = write_class(work / "in", lesson_named(1), students)
         loopcourse("grade", work / "in", "--class", work / "out")
         rows = [f"{name},{at},{name},A," for at, name in enumerate(names, 1)]
-        sheet.write_text("\n".join(["Student,ID,SIS Login ID,Section,Exercise 1 (9)", *rows]))
+        sheet.write_text("\n".join([_CANVAS_HEADER, *rows]))
         export = partial(loopcourse, "export", "--class", work / "out")
         yield (
             "`export --canvas`",

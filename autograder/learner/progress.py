@@ -13,6 +13,7 @@ from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.learner.workspace import Workspace
 from autograder.material import Lesson, lessons
+from autograder.notebook import read_text
 from autograder.result import LessonResult, PartResult, Status
 from autograder.runner.submission import Submission, read_submission
 
@@ -47,8 +48,9 @@ class Standing:
 
 
 class _Remembered(msgspec.Struct):
-    key: str
+    key: str  # of the learner's code
     result: LessonResult
+    file_key: str = ""  # of the whole file
 
 
 def standings(workspace: Workspace) -> Iterator[Standing]:
@@ -65,28 +67,35 @@ def current(workspace: Workspace) -> Standing:
 
 def standing(workspace: Workspace, lesson: Lesson) -> Standing:
     try:
-        submission = read_submission(workspace.exercise(lesson), lesson)
+        return Standing(lesson, _result(workspace, lesson))
     except UnusableInput as error:
         return Standing(lesson, _blank(lesson), str(error))
-    if submission.is_blank:
-        return Standing(lesson, _blank(lesson))
+
+
+def _result(workspace: Workspace, lesson: Lesson) -> LessonResult:
+    path, known = workspace.exercise(lesson), _Remembered("", _blank(lesson))
     with suppress(OSError, msgspec.DecodeError):
         known = msgspec.json.decode(_path(workspace, lesson).read_bytes(), type=_Remembered)
-        if known.key == _key(submission):
-            return Standing(lesson, known.result)
-    from autograder.runner.grading import grade
+    file_key = _key(lesson, read_text(path))
+    if known.file_key == file_key:  # which saves parsing a notebook with large outputs
+        return known.result
+    submission = read_submission(path, lesson)
+    if submission.is_blank:
+        return _blank(lesson)
+    if known.key != _key(lesson, repr(submission.own_cells)):
+        from autograder.runner.grading import grade
 
-    try:
-        result = grade(submission)
-    except UnusableInput as error:
-        return Standing(lesson, _blank(lesson), str(error))
-    remember(workspace, submission, result)
-    return Standing(lesson, result)
+        known.result = grade(submission)
+    remember(workspace, submission, known.result, file_key)
+    return known.result
 
 
-def remember(workspace: Workspace, submission: Submission, result: LessonResult) -> None:
+def remember(
+    workspace: Workspace, submission: Submission, result: LessonResult, file_key: str = ""
+) -> None:
+    key = _key(submission.lesson, repr(submission.own_cells))
     with suppress(OSError):  # a read-only workspace is only slower
-        remembered = msgspec.json.encode(_Remembered(_key(submission), result))
+        remembered = msgspec.json.encode(_Remembered(key, result, file_key))
         write_whole(_path(workspace, submission.lesson), remembered)
 
 
@@ -99,9 +108,9 @@ def _path(workspace: Workspace, lesson: Lesson) -> Path:
     return workspace.own / "results" / f"{lesson.stem}.json"
 
 
-def _key(submission: Submission) -> str:
-    exercise = [cell.source for cell in submission.lesson.exercise]
-    return hashlib.sha256(repr((_grader(), exercise, submission.own_cells)).encode()).hexdigest()
+def _key(lesson: Lesson, work: str) -> str:
+    exercise = [cell.source for cell in lesson.exercise]
+    return hashlib.sha256(repr((_grader(), exercise)).encode() + work.encode()).hexdigest()
 
 
 @cache

@@ -16,7 +16,11 @@ from autograder.notebook import read_text
 DEFAULT = Path("workspace")
 FORMAT = 1
 _OWN = ".loopcourse"
-_PYTEST_INI = "[pytest]\ntestpaths = exercises\naddopts = -q\n"
+_PYTEST_INI = """[pytest]
+testpaths = exercises
+# These plugins come with the frameworks. They do nothing here, and take a second to import.
+addopts = -q -p no:langsmith_plugin -p no:anyio
+"""
 
 
 @dataclass(frozen=True)
