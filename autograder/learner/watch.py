@@ -23,9 +23,11 @@ def saves(paths: list[Path]) -> Iterator[list[Path]]:
         stamps = {path: _stamp(path) for path in paths}
         changed = [path for path in paths if stamps[path] not in (seen[path], None)]
         seen = stamps
-        if changed and begun or not begun:
-            yield changed if begun else []
-        begun = True
+        if not begun:
+            begun = True
+            yield []
+        elif changed:
+            yield changed
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -16,7 +16,7 @@ class Price(NamedTuple):
     cache_write_1h: float
 
 
-PRICES_AS_OF = "2027-01-02"
+# List prices as of 2027-01-02.
 PRICES = {
     "claude-sonnet-5-5": Price(
         input=2.00, output=10.00, cache_read=0.10, cache_write_5m=2.50, cache_write_1h=4.00
