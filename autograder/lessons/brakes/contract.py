@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.lessons.brakes.judge_calls import Fate, Handling
-from autograder.lessons.brakes.scenarios import Trip
+from autograder.lessons.brakes.trip import Trip
 from autograder.messages import Json, calls_in
 from autograder.record import Record
 

@@ -5,8 +5,7 @@ from itertools import count, cycle
 from typing import TYPE_CHECKING, Any
 
 from autograder.lessons import shop
-from autograder.lessons.brakes.steps import server_call
-from autograder.lessons.brakes.world import FINISH, REFUND
+from autograder.lessons.brakes.world import FINISH, REFUND, server_call
 from autograder.lessons.shop import GET_ORDER, ITEMS, TRACK_PARCEL, tool
 from autograder.messages import Json
 from autograder.model.api import scripted_client

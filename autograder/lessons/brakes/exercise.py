@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from random import Random
 
-from autograder.lessons.brakes import scenarios as s
+from autograder.lessons.brakes import cases_brakes as brakes
+from autograder.lessons.brakes import cases_replies as replies
+from autograder.lessons.brakes import cases_together as together
 from autograder.lessons.brakes import steps
 from autograder.lessons.brakes.judge import judge_exit, judge_trip, judge_whole
 from autograder.lessons.brakes.judge_steps import (
@@ -12,6 +14,7 @@ from autograder.lessons.brakes.judge_steps import (
     judge_next_step,
     judge_tokens,
 )
+from autograder.lessons.brakes.trip import Trip, run_trip
 from autograder.lessons.spec import Check, Exercise, Part
 
 
@@ -27,8 +30,8 @@ def _batches(
     return Check(name, 1, cases, steps.run_batch, judge_batch, basic)
 
 
-def _trips(name: str, *cases: Callable[[Random], s.Trip], basic: bool = False) -> Check[s.Trip]:
-    return Check(name, 1, cases, s.run_trip, judge_trip, basic)
+def _trips(name: str, *cases: Callable[[Random], Trip], basic: bool = False) -> Check[Trip]:
+    return Check(name, 1, cases, run_trip, judge_trip, basic)
 
 
 TOKENS_USED = Part(
@@ -74,113 +77,120 @@ RUN_CALLS = Part(
 RUN_GUARDED = Part(
     "run_guarded",
     [
-        _trips("goes round until the answer", s.two_rounds, s.ends_without_a_word, basic=True),
+        _trips(
+            "goes round until the answer",
+            replies.two_rounds,
+            replies.ends_without_a_word,
+            basic=True,
+        ),
         _trips(
             "stops at max_turns",
-            s.endless_with_two_turns,
-            s.answers_on_the_last_turn,
-            s.endless_with_the_default_turns,
-            s.endless_with_no_turns,
-            s.long_with_every_limit_off,
+            brakes.endless_with_two_turns,
+            brakes.answers_on_the_last_turn,
+            brakes.endless_with_the_default_turns,
+            brakes.endless_with_no_turns,
+            brakes.long_with_every_limit_off,
         ),
         _trips(
             "stops at token_budget",
-            s.one_reply_over_budget,
-            s.every_kind_of_token,
-            s.budget_met_exactly,
-            s.budget_of_nothing,
-            s.answers_over_budget,
+            brakes.one_reply_over_budget,
+            brakes.every_kind_of_token,
+            brakes.budget_met_exactly,
+            brakes.budget_of_nothing,
+            together.answers_over_budget,
         ),
         _trips(
             "stops at time_limit",
-            s.one_slow_tool,
-            s.time_met_exactly,
-            s.slow_by_the_default_clock,
-            s.time_for_nothing,
-            s.answers_late,
+            brakes.one_slow_tool,
+            brakes.time_met_exactly,
+            brakes.slow_by_the_default_clock,
+            brakes.time_for_nothing,
+            together.answers_late,
         ),
         _trips(
             "stops when stuck, and only then",
-            s.one_call_again_and_again,
-            s.two_calls_taking_turns,
-            s.an_honest_poll,
-            s.three_in_a_window_of_ten,
-            s.three_in_a_window_of_eleven,
+            brakes.one_call_again_and_again,
+            brakes.two_calls_taking_turns,
+            brakes.an_honest_poll,
+            brakes.three_in_a_window_of_ten,
+            brakes.three_in_a_window_of_eleven,
         ),
         _trips(
             "trusts nothing that was cut off",
-            s.cut_off_in_a_sentence,
-            s.cut_off_in_a_call,
-            s.window_full_in_a_sentence,
-            s.window_full_in_a_call,
-            s.cut_off_in_finish,
+            replies.cut_off_in_a_sentence,
+            replies.cut_off_in_a_call,
+            replies.window_full_in_a_sentence,
+            replies.window_full_in_a_call,
+            replies.cut_off_in_finish,
         ),
         _trips(
             "reports refusals and rarer stop reasons",
-            s.refuses_without_a_word,
-            s.refuses_after_calls,
-            s.ends_on_a_stop_sequence,
-            s.stops_for_a_new_reason,
-            s.fails_its_schema,
+            replies.refuses_without_a_word,
+            replies.refuses_after_calls,
+            replies.ends_on_a_stop_sequence,
+            replies.stops_for_a_new_reason,
+            replies.fails_its_schema,
         ),
-        _trips("carries on after a pause", s.pauses_twice),
+        _trips("carries on after a pause", replies.pauses_twice),
         _trips(
             "survives a failing tool and a failing API",
-            s.a_tool_raises,
-            s.overloaded_for_good,
-            s.request_refused,
-            s.connection_lost,
-            s.briefly_overloaded,
+            replies.a_tool_raises,
+            replies.overloaded_for_good,
+            replies.request_refused,
+            replies.connection_lost,
+            replies.briefly_overloaded,
         ),
-        _trips("asks before each function runs", s.some_calls_denied, s.every_call_denied),
+        _trips(
+            "asks before each function runs", replies.some_calls_denied, replies.every_call_denied
+        ),
         _trips(
             "ends on finish",
-            s.finishes,
-            s.finishes_among_other_calls,
-            s.finishes_with_nothing_to_say,
+            replies.finishes,
+            replies.finishes_among_other_calls,
+            replies.finishes_with_nothing_to_say,
         ),
         Check(
             "leaves a conversation that can go on",
             1,
             [
-                s.ends_without_a_word,
-                s.a_turn_short,
-                s.every_kind_of_token,
-                s.time_met_exactly,
-                s.keeps_failing,
-                s.cut_off_in_a_sentence,
-                s.cut_off_in_a_call,
-                s.refuses_without_a_word,
-                s.refuses_after_calls,
-                s.fails_its_schema,
-                s.overloaded_for_good,
-                s.finishes,
-                s.finishes_among_other_calls,
+                replies.ends_without_a_word,
+                brakes.a_turn_short,
+                brakes.every_kind_of_token,
+                brakes.time_met_exactly,
+                together.keeps_failing,
+                replies.cut_off_in_a_sentence,
+                replies.cut_off_in_a_call,
+                replies.refuses_without_a_word,
+                replies.refuses_after_calls,
+                replies.fails_its_schema,
+                replies.overloaded_for_good,
+                replies.finishes,
+                replies.finishes_among_other_calls,
             ],
-            s.run_trip,
+            run_trip,
             judge_exit,
         ),
         Check(
             "keeps every rule where two of them meet",
             1,
             [
-                s.pauses_use_up_the_turns,
-                s.a_pause_counts_towards_the_budget,
-                s.a_pause_uses_up_the_budget,
-                s.a_pause_uses_up_the_time,
-                s.keeps_failing,
-                s.keeps_failing_differently,
-                s.keeps_being_denied,
-                s.three_tools_denied_alike,
-                s.repeats_across_a_pause,
-                s.finishes_on_the_last_turn,
-                s.finishes_over_budget,
-                s.finishes_late,
-                s.finishes_while_stuck,
-                s.finishes_behind_a_shut_gate,
-                s.finishes_beside_a_gated_failure,
+                together.pauses_use_up_the_turns,
+                together.a_pause_counts_towards_the_budget,
+                together.a_pause_uses_up_the_budget,
+                together.a_pause_uses_up_the_time,
+                together.keeps_failing,
+                together.keeps_failing_differently,
+                together.keeps_being_denied,
+                together.three_tools_denied_alike,
+                together.repeats_across_a_pause,
+                together.finishes_on_the_last_turn,
+                together.finishes_over_budget,
+                together.finishes_late,
+                together.finishes_while_stuck,
+                together.finishes_behind_a_shut_gate,
+                together.finishes_beside_a_gated_failure,
             ],
-            s.run_trip,
+            run_trip,
             judge_whole,
         ),
     ],

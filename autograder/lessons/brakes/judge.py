@@ -11,7 +11,7 @@ from autograder.diagnosis.endings import crash, last_exchange
 from autograder.diagnosis.requests import request_fault
 from autograder.lessons.brakes.contract import MISSTEPS, Reckoning, Turn, reckon
 from autograder.lessons.brakes.judge_ending import ending_fault, outcome_of
-from autograder.lessons.brakes.scenarios import Trip
+from autograder.lessons.brakes.trip import Trip
 from autograder.lessons.loop.judge import incomplete_request, leftovers
 from autograder.messages import Json, blocks_of, of_type, role_of, text_of
 from autograder.model.failures import Rejection

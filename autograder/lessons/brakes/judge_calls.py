@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.diagnosis.comparison import brief, compare_values, quoted, show_call
 from autograder.diagnosis.tool_runs import carries
-from autograder.lessons.brakes.steps import Approver
+from autograder.lessons.brakes.gate import Approver
 from autograder.messages import Json, results_in, texts_of
 from autograder.record import ToolRun
 from autograder.result import Finding

@@ -12,7 +12,7 @@ from autograder.lessons.brakes.contract import (
     total_tokens,
 )
 from autograder.lessons.brakes.judge_steps import crash_in_calls, raised_about, shown
-from autograder.lessons.brakes.scenarios import OUTCOME_FIELDS, Trip
+from autograder.lessons.brakes.trip import OUTCOME_FIELDS, Trip
 from autograder.lessons.loop.judge import wrong_text
 from autograder.messages import Json, texts_of
 from autograder.record import Record, Returned

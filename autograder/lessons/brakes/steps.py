@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from autograder.lessons.brakes.world import RiskyWorld
+from autograder.lessons.brakes.gate import (
+    Approver,
+    nothing_at_all,
+    recorded,
+    refunds_to_approve,
+    small_refunds_only,
+)
+from autograder.lessons.brakes.world import RiskyWorld, server_call
 from autograder.lessons.shop import ITEMS, TOWNS
 from autograder.messages import Json
 from autograder.model.script import Call, Reply, Think
@@ -15,25 +22,6 @@ if TYPE_CHECKING:
     from autograder.lessons.stage import Stage
 
 Entry = tuple[str, Json, str]  # a call's name, input and result
-Approver = Callable[[str, Json], bool]
-ALLOWED_REFUND = 50
-
-
-def small_refunds_only(name: str, input: Json) -> bool:
-    return name != "refund" or input.get("amount", ALLOWED_REFUND + 1) <= ALLOWED_REFUND
-
-
-def nothing_at_all(name: str, input: Json) -> bool:
-    return False
-
-
-def recorded(stage: "Stage", approver: Approver) -> Any:
-    """Questions are recorded among the tool runs, which keeps the order of the two."""
-    return stage.functions({"approve": approver})["approve"]
-
-
-def server_call(query: str) -> Json:
-    return {"type": "server_tool_use", "name": "web_search", "input": {"query": query}}
 
 
 def usages(rng: Random) -> list[Json]:
@@ -197,15 +185,6 @@ def calls_that_work(rng: Random) -> Batch:
 def calls_that_raise(rng: Random) -> Batch:
     names = "ask_courier", "get_order", "print_label", "get_invoice"
     return _batch(rng, *(Call(name, id=rng.randrange(1000, 9000)) for name in names))
-
-
-def refunds_to_approve(order: int) -> list[Call]:
-    return [
-        Call("refund", id=order, amount=order % 40 + 1),
-        Call("refund", id=order + 1, amount=order % 400 + 100),
-        Call("get_order", id=order + 2),
-        Call("refund", id=order + 3, amount=order % 30 + 1),
-    ]
 
 
 def calls_behind_a_gate(rng: Random) -> Batch:

@@ -22,6 +22,10 @@ DEFINITIONS = [
 ]
 
 
+def server_call(query: str) -> Json:
+    return {"type": "server_tool_use", "name": "web_search", "input": {"query": query}}
+
+
 class CourierDown(Exception):
     """Of no built-in kind, so that only `except Exception` catches it."""
 
