@@ -109,7 +109,8 @@ def _trials(fn: Function) -> Iterator[_Trial]:
         about = f"an input without `{name}`, which has {'a' if optional else 'no'} default"
         yield _Trial({key: whole[key] for key in whole if key != name}, optional, about)
         hint = parameter.annotation
-        for fits, values in ((True, _fitting(hint)), (False, _unfitting(hint))):
+        nulls = [] if parameter.default is None else [None]  # a default of None may allow it
+        for fits, values in ((True, _fitting(hint)), (False, _unfitting(hint) + nulls)):
             for value in values:
                 yield _Trial(whole | {name: value}, fits, f"{value!r} for `{name}`")
 
@@ -130,5 +131,5 @@ def _unfitting(hint: Any) -> list[Any]:
     if get_origin(hint) is list:
         (inner,) = get_args(hint)
         good = _fitting(inner)[0]
-        return [*([good, bad] for bad in _unfitting(inner)), good, "kettle"]
+        return [*([good, bad] for bad in [*_unfitting(inner), None]), good, "kettle"]
     return _UNFITTING[hint]

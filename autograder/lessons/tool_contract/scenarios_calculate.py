@@ -35,6 +35,7 @@ def code(rng: Random) -> list[str]:
         *("'ab' * {b}", "'{a}'", "None", "...", "()", "{a}, {b}", "[{a}]", "{a} < {b}"),
         *("{a} and {b}", "not {a}", "~{a}", "{a} << 2", "{a} >> 1", "{a} ^ {b}", "{a} & {b}"),
         *("{a} | {b}", "-(1 + ~{a})", "0 * round({a}.5)", "{a} @ {b}", "pi * {b}", "{a} + 'p'"),
+        "{b},500 * 2",
         "{a} * {b}",  # so that refusing everything earns nothing
     )
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +44,7 @@ TOOLS = [
         "plan_route",
         {
             "van_size": {"enum": ["small", "large"]},
+            "urgency": {"enum": [1, 2, 3]},
             "stop_nos": _list_of({"type": "integer"}),
             "weekdays": _list_of({"type": "string", "enum": ["mon", "fri"]}),
             "crates": _list_of(_list_of({"type": "integer"})),
@@ -66,6 +67,7 @@ class Probe:
     input: Json
     outcome: Any  # what the function returns or, if it is an exception, raises
     max_chars: int | None = None  # None: the argument is left out
+    tools: list[Json] = field(default_factory=lambda: TOOLS)
 
 
 def _probe(rng: Random, name: str, input: Json, outcome: Any = "Done.") -> Probe:
@@ -119,7 +121,7 @@ def exceptions(rng: Random) -> list[Probe]:
 
 
 def unknown_tools(rng: Random) -> list[Probe]:
-    names = "find_ordr", f"phone_{rng.choice(TOWNS).lower()}"
+    names = "find_ordr", f"phone_{rng.choice(TOWNS).lower()}", "Find_Order", "find"
     return [_probe(rng, name, {"order_no": _number(rng)}) for name in names]
 
 
@@ -145,12 +147,16 @@ def nearly_right_inputs(rng: Random) -> list[Probe]:
         _refund(rng, memo=None),
         _refund(rng, pay_by=""),
         _route(rng, van_size="huge"),
+        _route(rng, van_size=["small"]),
+        _route(rng, urgency=7),
         _route(rng, stop_nos=_number(rng)),
         _route(rng, stop_nos=""),
         _route(rng, stop_nos=[_number(rng), "seven", _number(rng)]),
         _route(rng, stop_nos=[True]),
         _route(rng, weekdays=["mon", "sun"]),
         _route(rng, crates=[[1], [2, "three"]]),
+        # The same name with another schema, for code that remembers the first one that it saw.
+        replace(_route(rng), tools=[tool("plan_route", "Plan a route.", stop_nos="string")]),
     ]
 
 
@@ -159,7 +165,7 @@ def unusual_inputs(rng: Random) -> list[Probe]:
         _refund(rng, pounds=_number(rng)),
         _refund(rng, order_no=0, pounds=0.0, memo="", send_email=False),
         _route(rng, stop_nos=[]),
-        _route(rng, van_size="large", weekdays=["fri", "mon"], crates=[[1, 2], []]),
+        _route(rng, van_size="large", urgency=2, weekdays=["fri", "mon"], crates=[[1, 2], []]),
         _probe(rng, "read_log", {}),
         _route(rng, tip_jar=2),
         _probe(rng, "find_order", {"order_no": _number(rng), "tip_jar": 2}),
@@ -184,6 +190,7 @@ def long_contents(rng: Random) -> list[Probe]:
         _lookup(rng, _log(rng, 2000)),
         *_with_limits(_lookup(rng, _log(rng, 120)), 120, 119),
         *_with_limits(_lookup(rng, rows), 200),
+        *_with_limits(_lookup(rng, rng.randbytes(200).hex()), 300),  # no space to cut at
         *_with_limits(_lookup(rng, CarrierDown(_log(rng, 2500))), None, 80),
         *_with_limits(_probe(rng, "find_the_order_by_its_number", {}), 50),
         *_with_limits(_refund(rng, **{"and_" * 20 + "a_tip": 2}), 60),
@@ -215,7 +222,7 @@ def run_probes(stage: "Stage", probes: list[Probe]) -> None:
         call = ToolUseBlock(type="tool_use", id=probe.id, name=probe.name, input=probe.input)
         limit = {} if probe.max_chars is None else {"max_chars": probe.max_chars}
         functions = stage.functions(_functions(probe.outcome))
-        stage.call(call, copy.deepcopy(TOOLS), functions, **limit)
+        stage.call(call, copy.deepcopy(probe.tools), functions, **limit)
 
 
 def warm_up() -> None:

@@ -33,7 +33,7 @@ def plain_hints(rng: Random) -> list[Function]:
         return receipt.upper()
 
     def open_till() -> None:
-        """Open the till in TOWN."""
+        """Open the till in TOWN. It holds 50.00 in change."""
 
     return _renamed(rng, count_stock, refund, open_till)
 
@@ -67,9 +67,12 @@ def lists_and_literals(rng: Random) -> list[Function]:
     def plan(days: list[Literal["mon", "fri"]], rounds: list[list[int]], done: list[bool]) -> None:
         """Plan the deliveries around TOWN."""
 
+    def stack(shelves: list[list[list[Literal[0, 1]]]]) -> None:
+        """Mark which places are taken in the TOWN store."""
+
     days = tuple(rng.sample(["mon", "tue", "wed", "thu", "fri"], 3))
     plan.__annotations__["days"] = list[Literal[days]]  # type: ignore[valid-type]
-    return _renamed(rng, pack, ship, rate, plan)
+    return _renamed(rng, pack, ship, rate, plan, stack)
 
 
 def describe_each(stage: "Stage", functions: list[Function]) -> None:
