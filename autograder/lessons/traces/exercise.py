@@ -22,7 +22,7 @@ RUN_TRACED = Part(
     "run_traced",
     [
         _runs("records a run as it was", r.two_batches, r.thinks, basic=True),
-        _runs("adds to an earlier trace", r.after_an_earlier_run, r.answers_on_its_only_turn),
+        _runs("adds to an earlier trace", r.after_an_earlier_run),
         _runs("marks a failed tool", r.a_tool_fails),
         _runs("is whole up to a crash", r.the_api_refuses, r.the_line_drops, r.out_of_turns),
         _runs("keeps secrets out of the file", r.plain_secrets, r.awkward_secrets, r.cut_short),

@@ -86,8 +86,15 @@ def unanswered_calls(rng: Random) -> list[History]:
         "a run whose last message asks for a tool": [*_round((a, to_a)), _asks(b)],
         "a second call with an old id, and no result": [*_round((a, to_a)), _asks(a), _FOLLOW_UP],
         "a chat with no calls": [_ANSWER, _FOLLOW_UP, _ANSWER],
+        "a result that comes after the next reply": [_asks(a), _ANSWER, _sends(to_a), _ANSWER],
+        "a result that is an error": [*_round((a, to_a | {"is_error": True})), _ANSWER],
+        "a result that is empty": [*_round((a, to_a | {"content": ""})), _ANSWER],
     }
-    return [History("no messages", []), *(_history(rng, k, *v) for k, v in shapes.items())]
+    return [
+        History("no messages", []),
+        *(_history(rng, about, *messages) for about, messages in shapes.items()),
+        History("a history that starts with a call", [_asks(a), _FOLLOW_UP]),
+    ]
 
 
 def orphan_results(rng: Random) -> list[History]:
@@ -98,6 +105,7 @@ def orphan_results(rng: Random) -> list[History]:
         "an old result sent again": [*_round((a, to_a)), _asks(b), _sends(to_a, to_b), _ANSWER],
         "ids that are used again in each round": _rounds([_pair(rng, id="call_0") for _ in "abc"]),
         "a result with text after it": [_asks(a), _sends(to_a, _text("Be brief.")), _ANSWER],
+        "a result sent again after the answer": [*_round((a, to_a)), _ANSWER, _sends(to_a)],
         "two faults": [_ANSWER, _sends(to_c), _asks(a), _FOLLOW_UP],
         "a result with the wrong id": [_asks(a), _sends(to_b), _ANSWER],
     }
@@ -123,25 +131,42 @@ def split_results(rng: Random) -> list[History]:
 def repeats(rng: Random) -> list[History]:
     item, town = rng.choice(ITEMS), rng.choice(TOWNS)
 
-    def same(said: str = "Try again.", name: str = "count_stock") -> Pair:
+    def same(said: str = "Try again.", name: str = "count_stock", id: str = "") -> Pair:
         keys = rng.sample([("item", item), ("town", town)], 2)
-        return _pair(rng, name, said, "", **dict(keys))
+        return _pair(rng, name, said, id, **dict(keys))
 
     def others(count: int) -> list[Pair]:
         return [_pair(rng) for _ in range(count)]
 
     turned = _pair(rng, "count_stock", "Try again.", town=town, item=item)
     straight = _pair(rng, "count_stock", "Try again.", item=item, town=town)
+    swapped = _pair(rng, "count_stock", "Try again.", item=town, town=item)
+    boxes = [{"items": [item], "to": town}, {"to": town, "items": [item]}]
+    nested = [_pair(rng, "pack", "Try again.", box=boxes[n % 2]) for n in range(3)]
     plain = [_pair(rng, "track_parcel", "Try again.", code="PX-1") for _ in range(4)]
+    failing = [(call, result | {"is_error": True}) for call, result in plain[:3]]
     shapes = {
         "one call four times running": _rounds(plain),
         "one call twice": _rounds(plain[:2]),
         "one call three times, with others between": _rounds([*plain[:2], *others(1), plain[2]]),
         "one input with its keys in two orders": _rounds([straight, turned, same()]),
+        "one input that holds a dict, with its keys in two orders": _rounds(nested),
+        "two inputs with their values swapped": _rounds([straight, swapped, same()]),
+        "one call that fails three times": _rounds(failing),
+        "one call and id whose result changes": _rounds([same(n, id="call_0") for n in "123"]),
+        "one call and id three times": _rounds([plain[0]] * 3),
+        "one call three times in one reply": _round(*plain[:3]),
+        "repeats whose results come in another order": [
+            *_rounds(plain[:2]),
+            _asks(plain[2][0], turned[0]),
+            _sends(turned[1] | {"content": "3 left"}, plain[2][1]),
+        ],
         "one call whose result changes": _rounds([same(f"{n} left") for n in range(4)]),
         "one result from different inputs": _rounds([_pair(rng, said="None.") for _ in range(4)]),
         "one input and result from three tools": _rounds([same(name=n) for n in "abc"]),
-        "three repeats that span ten calls": _rounds([*plain[:2], *others(7), plain[2]]),
+        "three repeats that span ten calls": _rounds(
+            [*others(1), *plain[:2], *others(7), plain[2]]  # never the first ten
+        ),
         "three repeats that span eleven calls": _rounds([*plain[:2], *others(8), plain[2]]),
         "three repeats that span eleven calls in three replies": [
             *_round(plain[0]),

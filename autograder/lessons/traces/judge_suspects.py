@@ -1,7 +1,9 @@
 """Judging part 4: did the learner's test pass the right loops and fail the broken ones?"""
 
 from autograder.diagnosis.comparison import brief
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.endings import crash, last_exchange
+from autograder.lessons.traces.replay import USED_UP
+from autograder.messages import text_of
 from autograder.record import Record
 from autograder.result import Finding
 
@@ -46,4 +48,7 @@ def _false_alarm(habit: str, record: Record) -> Finding | None:
         return crash(record, f"Given a right loop that {habit}, your test")
     how = f"raised {brief(raised, 200)}" if raised else "returned False"
     words = f"Your test failed a right loop, which {habit}. It {how}"
-    return Finding("test-fails-right-loop", words, place=raised.place if raised else None)
+    if record.replies and text_of(record.replies[-1].get("content")) == USED_UP:
+        words += ". The replay had run out of replies, so it gave the loop an answer of its own."
+    place = raised.place if raised else None
+    return Finding("test-fails-right-loop", words, last_exchange(record), place=place)

@@ -21,7 +21,10 @@ def replay(
 
     Like any scripted model it goes by the history: a request with N replies in it gets the next.
     """
-    contents = [[_unsigned(block) for block in content_blocks(reply)] for reply in plain(replies)]
+    replies = plain(list(replies))
+    if not all(isinstance(reply, list | str) for reply in replies):
+        raise TypeError("replay takes a list of replies, and each reply is a list of blocks")
+    contents = [[_unsigned(block) for block in content_blocks(reply)] for reply in replies]
     requests: list[Json] = []
 
     def script(prompt: Prompt) -> Reply:

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
+from itertools import count
+from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from autograder.lessons.stage import Stage
 
 API_KEY = "scripted-key-7f3a9c41d2e8"
+REFUSED = 403
 
 
 @dataclass
@@ -27,14 +30,22 @@ class Run:
     watched: bool = False  # whether the file is read before each model call and tool run
     refusal: str = ""  # the error's words, if a model call raises
     drops: bool = False  # whether that call gets no response at all, and so no status
+    then: "Run | None" = None  # a second run, with the same path
 
 
 def run_and_read(stage: "Stage", case: Run) -> None:
-    errand, path = case.errand, stage.folder / "trace.jsonl"
-    glimpses: list[tuple[str, str]] = []
-    unheard: list[Json] = []
+    path = stage.folder / "trace.jsonl"
     if case.earlier:
         path.write_text(case.earlier, encoding="utf-8")
+    _run_once(stage, case, path)
+    if case.then:
+        _run_once(stage, case.then, path)
+
+
+def _run_once(stage: "Stage", case: Run, path: Path) -> None:
+    errand = case.errand
+    glimpses: list[tuple[str, str]] = []
+    unheard: list[Json] = []
 
     def read() -> str:
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
@@ -74,15 +85,12 @@ def thinks(rng: Random) -> Run:
 
 def after_an_earlier_run(rng: Random) -> Run:
     earlier = f'{{"event": "end", "status": "done", "ticket": {rng.randrange(10**6)}}}\n'
-    return Run(loop.talks_around_calls(rng), earlier=earlier)
+    second = Run(loop.answers_on_its_only_turn(rng))
+    return Run(loop.talks_around_calls(rng), earlier=earlier, then=second)
 
 
 def out_of_turns(rng: Random) -> Run:
     return Run(loop.endless_with_the_default_cap(rng))
-
-
-def answers_on_its_only_turn(rng: Random) -> Run:
-    return Run(loop.answers_on_its_only_turn(rng))
 
 
 class CourierDown(Exception):
@@ -103,10 +111,8 @@ def a_tool_fails(rng: Random) -> Run:
         return f"Error in the address of order {id} corrected"
 
     def play(prompt: Prompt) -> Transcript:
-        yield Reply(
-            Call("get_invoice", id=order), Call("call_courier", id=order), Call("read_policy")
-        )
-        yield Reply(Call("call_courier", id=order + 1))
+        couriers = Call("call_courier", id=order), Call("call_courier", id=order + 1)
+        yield Reply(Call("get_invoice", id=order), *couriers, Call("read_policy"))
         yield Reply("I could reach the courier about only one of them.")
 
     errand = loop.errand(
@@ -116,12 +122,12 @@ def a_tool_fails(rng: Random) -> Run:
     return Run(errand)
 
 
-def _refused_after(errand: loop.Errand, rounds: int, words: str) -> None:
+def _refuse_second_request(errand: loop.Errand, words: str) -> None:
     script = errand.script
 
     def refusing(prompt: Prompt) -> Reply | Outage | None:
-        if len(prompt.rounds) >= rounds:
-            raise Rejection(words, 403)
+        if prompt.rounds:
+            raise Rejection(words, REFUSED)
         return script(prompt)
 
     errand.script = refusing
@@ -129,7 +135,7 @@ def _refused_after(errand: loop.Errand, rounds: int, words: str) -> None:
 
 def the_api_refuses(rng: Random) -> Run:
     errand, words = loop.batches(rng), f"Workspace {rng.randrange(10**6)} is suspended"
-    _refused_after(errand, 1, words)
+    _refuse_second_request(errand, words)
     return Run(errand, watched=True, refusal=words)
 
 
@@ -147,12 +153,11 @@ def _with_secrets(rng: Random, password: str, key: str) -> loop.Errand:
         return f"Signed in with {account['factors'][0]}, and again with {account['factors'][0]}"
 
     def book_courier() -> str:
-        raise CourierDown(f"401 for /book?key={key}")
+        raise CourierDown(f"401 for /book?auth=Bearer%20{key}")  # in the middle of a word
 
     def play(prompt: Prompt) -> Transcript:
         account = {"factors": [password], "keys": {key: "courier"}}
-        yield Reply(f"Trying {password}.", Call("log_in", account=account))
-        yield Reply(Call("book_courier"))
+        yield Reply(f"Trying {password}.", Call("log_in", account=account), Call("book_courier"))
         yield Reply(f"You are signed in. Please change {password} soon.")
 
     errand = loop.errand(rng, f"My password is {password}. Book a collection with {key}.", play)
@@ -163,18 +168,24 @@ def _with_secrets(rng: Random, password: str, key: str) -> loop.Errand:
 
 def plain_secrets(rng: Random) -> Run:
     secrets = [_secret(rng, "pw-"), _secret(rng, "ck_")]
-    return Run(_with_secrets(rng, *secrets), secrets)
+    return Run(_with_secrets(rng, *secrets), secrets, watched=True)
 
 
 def cut_short(rng: Random) -> Run:
-    case = plain_secrets(rng)
-    case.errand.max_turns = 1
-    return case
+    """The model never stops, so a loop that ignores the cap that it is given shows too."""
+    password = _secret(rng, "pw-")
+
+    def play(prompt: Prompt) -> Transcript:
+        for order in count(1000):
+            yield Reply(f"Looking for {password}.", Call("get_order", id=order))
+
+    ask = f"Find the order that I placed with the password {password}."
+    return Run(loop.errand(rng, ask, play, max_turns=1), [password])
 
 
 def awkward_secrets(rng: Random) -> Run:
     """JSON spells one with escapes, a pattern would misread the other, and the API repeats it."""
     password, key = _secret(rng, 'crê"pe-'), _secret(rng, "ck+$")
     errand, words = _with_secrets(rng, password, key), f"The key {key} may not be sent here"
-    _refused_after(errand, 2, words)
+    _refuse_second_request(errand, words)
     return Run(errand, [password, key], refusal=words)
