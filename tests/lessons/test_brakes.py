@@ -23,3 +23,12 @@ def test_ours_stands_in_for_a_wrong_part_beside_helpers_of_another_shape():
     }
     statuses = [part.status for part in grade(submission(LESSON, cells)).parts]
     assert statuses == ["failed", "passed", "failed", "failed", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "told"), [("ids in its error text", True), ("never stuck", False)]
+)
+def test_a_repeat_hidden_by_its_own_wording_is_explained(name, told):
+    assert (
+        "words that result differently" in grade_answer(ANSWERS[name]).findings[0].message
+    ) is told

@@ -99,10 +99,10 @@ def one_call_again_and_again(rng: Random) -> Trip:
 
 def two_calls_taking_turns(rng: Random) -> Trip:
     item, town = rng.choice(ITEMS), rng.choice(TOWNS)
-    a = Reply(Call("count_stock", item=item, town=town))
-    a_reordered = Reply(Call("count_stock", town=town, item=item))
-    b = Reply(*lookups(rng, 1))
-    return trip(rng, a, b, a_reordered, b, a, b)
+    a = Call("count_stock", item=item, town=town)
+    a_reordered = Call("count_stock", town=town, item=item)
+    (b,) = lookups(rng, 1)
+    return trip(rng, Reply(a, b), Reply(a_reordered, b), Reply(a), Reply(b))
 
 
 def an_honest_poll(rng: Random) -> Trip:
@@ -113,8 +113,9 @@ def an_honest_poll(rng: Random) -> Trip:
 
 
 def three_in_a_window_of_eleven(rng: Random) -> Trip:
+    """The first repeat leaves the window only with the reply's last call."""
     a, *others = lookups(rng, 9)
-    return trip(rng, Reply(a, *others[:4], a, *others[4:], a))
+    return trip(rng, Reply(a, *others[:4], a, *others[4:7], a, others[7]))
 
 
 def three_in_a_window_of_ten(rng: Random) -> Trip:

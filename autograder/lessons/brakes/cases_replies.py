@@ -108,6 +108,11 @@ def request_refused(rng: Random) -> Trip:
     return trip(rng, Outage(400))
 
 
+def out_of_credit(rng: Random) -> Trip:
+    """A rare error, which a list of the usual ones leaves out."""
+    return trip(rng, Outage(402))
+
+
 def connection_lost(rng: Random) -> Trip:
     case = trip(rng, *rounds(rng, 1))
     case.offline_after = 1
@@ -123,14 +128,15 @@ def some_calls_denied(rng: Random) -> Trip:
 
 
 def every_call_denied(rng: Random) -> Trip:
-    return gated(trip(rng, *rounds(rng, 1)), nothing_at_all)
+    return gated(trip(rng, Reply(*lookups(rng, 1), Call("read_policy"))), nothing_at_all)
 
 
 # Finish
 
 
 def finishes(rng: Random) -> Trip:
-    return trip(rng, *rounds(rng, 1), Reply("That is all.", Call("finish", answer=answer(rng))))
+    lookalike = Reply(Call("finish_return", id=order_number(rng)))
+    return trip(rng, lookalike, Reply("That is all.", Call("finish", answer=answer(rng))))
 
 
 def finishes_among_other_calls(rng: Random) -> Trip:

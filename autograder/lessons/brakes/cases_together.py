@@ -19,6 +19,16 @@ from autograder.lessons.brakes.trip import Trip
 from autograder.messages import Json
 from autograder.model.script import Call, Reply
 
+# A limit that is far off, or None, must not hide the one that is reached.
+AMPLE_TOKENS, AMPLE_SECONDS = 1_000_000, 3600
+
+
+def out_of_turns_with_all_else_to_spare(rng: Random) -> Trip:
+    case = trip(
+        rng, *rounds(rng, 1), max_turns=1, token_budget=AMPLE_TOKENS, time_limit=AMPLE_SECONDS
+    )
+    return timed(case)
+
 
 def pauses_use_up_the_turns(rng: Random) -> Trip:
     return trip(rng, *pauses(rng, 3), max_turns=2)
@@ -31,11 +41,14 @@ def a_pause_counts_towards_the_budget(rng: Random) -> Trip:
 
 
 def a_pause_uses_up_the_budget(rng: Random) -> Trip:
-    return trip(rng, *pauses(rng, 1, costing(900, 900)), token_budget=rng.randrange(500, 900))
+    budget, replies = rng.randrange(500, 900), pauses(rng, 1, costing(900, 900))
+    return timed(trip(rng, *replies, token_budget=budget, max_turns=None, time_limit=AMPLE_SECONDS))
 
 
 def a_pause_uses_up_the_time(rng: Random) -> Trip:
-    return timed(trip(rng, *pauses(rng, 1), time_limit=rng.randrange(20, 60)), model=90)
+    limit = rng.randrange(20, 60)
+    case = trip(rng, *pauses(rng, 1), time_limit=limit, max_turns=None, token_budget=AMPLE_TOKENS)
+    return timed(case, model=90)
 
 
 def keeps_failing(rng: Random) -> Trip:

@@ -137,6 +137,7 @@ RUN_GUARDED = Part(
             replies.a_tool_raises,
             replies.overloaded_for_good,
             replies.request_refused,
+            replies.out_of_credit,
             replies.connection_lost,
             replies.briefly_overloaded,
         ),
@@ -174,6 +175,7 @@ RUN_GUARDED = Part(
             "keeps every rule where two of them meet",
             1,
             [
+                together.out_of_turns_with_all_else_to_spare,
                 together.pauses_use_up_the_turns,
                 together.a_pause_counts_towards_the_budget,
                 together.a_pause_uses_up_the_budget,

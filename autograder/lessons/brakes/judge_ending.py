@@ -14,11 +14,12 @@ from autograder.lessons.brakes.contract import (
 from autograder.lessons.brakes.judge_steps import crash_in_calls, raised_about, shown
 from autograder.lessons.brakes.trip import OUTCOME_FIELDS, Trip
 from autograder.lessons.loop.judge import wrong_text
-from autograder.messages import Json, texts_of
+from autograder.messages import Json, results_in, text_of, texts_of
 from autograder.record import Record, Returned
 from autograder.result import Finding
 
-_BRAKES = (*DEFAULT_LIMITS, "stuck")
+_LIMITS = tuple(DEFAULT_LIMITS)
+_BRAKES = (*_LIMITS, "stuck")
 _UNITS = {"max_turns": "model call", "token_budget": "token", "time_limit": "second"}
 _NONE_AS_A_NUMBER = "not supported between instances", "cannot be interpreted as an integer"
 
@@ -61,7 +62,13 @@ def _meter(run: Reckoning, name: str) -> str:
         used += f" ({brief(' + '.join(str(total_tokens(t.reply['usage'])) for t in run.turns))})"
     if name == "time_limit":
         used += " by `clock`"
-    return f"With {name}={run.limits[name]}, the run had used {used}"
+    others = [
+        f"{other}={limit}"
+        for other, limit in run.limits.items()
+        if other != name and limit != DEFAULT_LIMITS[other]
+    ]
+    beside = f" (and {', '.join(others)})" if others else ""
+    return f"With {name}={run.limits[name]}{beside}, the run had used {used}"
 
 
 def _situation(run: Reckoning, record: Record) -> str:
@@ -114,8 +121,21 @@ def _went_on(record: Record, run: Reckoning) -> Finding:
     extra = _extra_calls(record, run)
     did = "kept calling the model" if record.stopped else f"made {plural(extra, 'more model call')}"
     words = f"{_situation(run, record)}, so the status should be {run.due!r}. Your code {did}."
+    if run.due == "stuck" and _reworded(record, run):
+        words += " Your code words that result differently each time, so it never looks repeated."
     place = record.exchanges[-extra or -1].place
     return Finding(_missed(run, record), words, place=place)
+
+
+def _reworded(record: Record, run: Reckoning) -> bool:
+    """Whether the repeating call's results went back in different words: with its id, say."""
+    culprit = repeated(run.calls)
+    fates = [fate for turn in run.turns for fate in turn.handling.fates]
+    ids = [fate.call["id"] for fate, call in zip(fates, run.calls, strict=True) if call == culprit]
+    sent = [result for message in record.exchanges[-1].messages for result in results_in(message)]
+    return (
+        len({text_of(each.get("content")) for each in sent if each.get("tool_use_id") in ids}) > 1
+    )
 
 
 def _raised(case: Trip, record: Record, run: Reckoning) -> Finding | None:
@@ -156,11 +176,13 @@ def _stopped_early(record: Record, run: Reckoning, outcome: Json) -> Finding:
     if last and last.step == "call_again":
         words = f'Reply {len(run.turns)} stopped with "pause_turn", so the model had more to do'
         return Finding(MISSTEPS[last.step], f"{words}, but {ended}.", last_exchange(record))
-    if status in _BRAKES[:3]:
+    if status in _LIMITS:
         bug = "cap-counts-wrong-thing" if status == "max_turns" else "brake-fires-early"
         return Finding(bug, f"{_meter(run, status)}, but {ended}.")
     if status == "stuck":
         words = "No call had had the same input and result 3 times in the last 10"
+        if any(repeated(run.calls[:end]) for end in range(len(run.calls))):
+            words += " once all of the reply's calls were counted"
         skipped = last and last.handling.skipped
         unrun = f" It stopped before {skipped} ran." if skipped else ""
         return Finding("repeat-detector-overeager", f"{words}, but {ended}.{unrun}")
@@ -180,14 +202,14 @@ def _stopped_early(record: Record, run: Reckoning, outcome: Json) -> Finding:
 def _misreported(record: Record, run: Reckoning, status: object) -> Finding:
     if run.due in _BRAKES:
         bug = "cap-looks-like-success" if status == "done" else "wrong-status"
+    elif run.due == "done" and status in ("token_budget", "time_limit"):
+        bug = "answer-lost-to-brake"
     elif run.due != "done" or (run.last and run.last.handling.finish):
         bug = _missed(run, record)
     elif status == "max_turns":
         bug = "cap-counts-wrong-thing"
     else:
-        bug = "answer-lost-to-brake" if status in _BRAKES else "wrong-status"
-    if run.due == "done" and status in _BRAKES[1:3]:
-        bug = "answer-lost-to-brake"
+        bug = "answer-lost-to-brake" if status == "stuck" else "wrong-status"
     words = (
         f"{_situation(run, record)}. Got the status {brief(repr(status))}, expected {run.due!r}."
     )

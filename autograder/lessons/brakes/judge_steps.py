@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_values, show_call
+from autograder.diagnosis.comparison import brief, compare_values, quoted, show_call
 from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.endings import crash
 from autograder.lessons.brakes.contract import (
@@ -49,7 +49,7 @@ def judge_histories(cases: list[History], records: list[Record]) -> Finding | No
         called = f"Called is_stuck on {case.about}{options}"
         culprit = repeated(case.calls, **case.options)
         rows = [
-            Row(show_call(*call[:2], 90), repr(call[2]), "repeats" if call == culprit else "")
+            Row(show_call(*call[:2], 90), quoted(call[2]), "repeats" if call == culprit else "")
             for call in case.calls
         ]
         listing = Comparison("call", "result", rows) if rows else None

@@ -28,7 +28,10 @@ def trip(rng: Random, *replies: Reply | Outage, endless: bool = False, **limits:
     called = [call.name for each in replies if isinstance(each, Reply) for call in each.calls]
     offered = RiskyWorld(rng).offer(*sorted({"get_order", *called} - {"finish"}))
     task = f"Sort out order {first}. (Ticket {rng.randrange(10_000, 100_000)})"
-    return Trip(task, transcript(play), *offered, limits=limits)
+    case = Trip(task, transcript(play), *offered, limits=limits)
+    if endless:
+        case.max_requests = 15  # well past every cap that such a case sets
+    return case
 
 
 def order_number(rng: Random) -> int:

@@ -77,6 +77,10 @@ def repeats_and_progress(rng: Random) -> list[History]:
         History(
             "a poll whose result changes", [("check_queue", a[1], f"{n} ahead") for n in (3, 2, 1)]
         ),
+        History(
+            "a poll whose long result changes only at its end",
+            [("check_queue", a[1], f"{'Still queuing. ' * 80}{n} ahead") for n in (3, 2, 1)],
+        ),
         History("two calls taking turns", [a, b, a, b, a]),
         History("three of one call, and then others", [a, b, a, a, c, d]),
         History(
@@ -193,12 +197,14 @@ def calls_behind_a_gate(rng: Random) -> Batch:
 
 
 def calls_all_denied(rng: Random) -> Batch:
-    return _batch(rng, *refunds_to_approve(rng.randrange(1000, 9000)), approver=nothing_at_all)
+    calls = refunds_to_approve(rng.randrange(1000, 9000))
+    return _batch(rng, *calls, Call("read_policy"), approver=nothing_at_all)
 
 
 def calls_around_finish(rng: Random) -> Batch:
     first, *rest = refunds_to_approve(rng.randrange(1000, 9000))
-    return _batch(rng, first, Call("finish", answer="Done."), *rest, approver=small_refunds_only)
+    finish, lookalike = Call("finish", answer="Done."), Call("finish_return", id=first.input["id"])
+    return _batch(rng, first, finish, *rest, lookalike, approver=small_refunds_only)
 
 
 def finish_alone(rng: Random) -> Batch:

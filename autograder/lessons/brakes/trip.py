@@ -25,6 +25,7 @@ class Trip(Errand):
     model_seconds: float = 0
     tool_seconds: float = 0
     clock_starts_at: float | None = None  # None: `clock` is left out, and time.monotonic moves
+    max_requests: int = 30
     offline_after: int | None = None  # the connection fails once this many rounds are answered
 
 
@@ -64,7 +65,8 @@ def run_trip(stage: "Stage", case: Trip) -> None:
         options["clock"] = lambda: start + elapsed
     if case.approver:
         options["approve"] = recorded(stage, case.approver)
-    arguments = stage.client(script), case.task, copy.deepcopy(case.tools), functions
+    client = stage.client(script, max_requests=case.max_requests)
+    arguments = client, case.task, copy.deepcopy(case.tools), functions
     stage.record(lambda: _as_outcome(stage.fn(*arguments, **options)))
 
 

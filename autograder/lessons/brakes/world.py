@@ -19,6 +19,7 @@ DEFINITIONS = [
     tool("ask_courier", "Ask the courier about an order.", id="integer"),
     tool("ring_depot", "Ring the depot about an order.", id="integer"),
     tool("print_label", "Print an order's returns label.", id="integer"),
+    tool("finish_return", "Mark an order's return as complete.", id="integer"),
 ]
 
 
@@ -44,6 +45,9 @@ class RiskyWorld(World):
 
     def check_queue(self, id: int) -> str:
         return f"There are {next(self._ahead)} refunds ahead of order {id}"
+
+    def finish_return(self, id: int) -> str:
+        return f"Order {id} is back in stock, slip RET-{self._number(id)}"
 
     def ask_courier(self, id: int) -> str:
         raise CourierDown(f"The courier's system is down, incident {self._number(id)}")
