@@ -11,7 +11,13 @@ from autograder.messages import Json, calls_in
 from autograder.record import Record
 from autograder.result import Finding
 
-_LIMIT_ERRORS = ("GraphRecursionError", "ModelCallLimitExceededError", "MaxTurnsExceeded")
+_LIMIT_ERRORS = (
+    "GraphRecursionError",
+    "ModelCallLimitExceededError",
+    "ToolCallLimitExceededError",
+    "MaxTurnsExceeded",
+)
+_ALREADY_ASYNC = "Inside an `async def`, use `await Runner.run(...)`."
 _NAMES_AS_TOOLS = (
     "This happens when a framework is given the tools' names. `functions` is a dict, and the "
     "functions themselves are in `functions.values()`."
@@ -22,6 +28,8 @@ _CAUSES = {
     "'function' object has no attribute 'name'": _NAMES_AS_TOOLS,
     "Got tool type: function": "Wrap each of `functions.values()` in `function_tool`.",
     "'coroutine' object has no attribute": "An async call gives its result only with `await`.",
+    "cannot be called when an event loop is already running": _ALREADY_ASYNC,
+    "cannot be called from a running event loop": _ALREADY_ASYNC,
 }
 
 
@@ -44,6 +52,8 @@ def judge_langgraph(case: Errand, records: list[Record]) -> Finding | None:
     finding, (record,) = _judge(case, records, "langgraph.", "a graph"), records
     if not (finding and record.raised and "GraphRecursionError" in record.seen.get("errors", [])):
         return finding
+    if _restart(case, record):
+        return finding
     if finding.bug not in ("cap-counts-wrong-thing", "single-round-only", "code-raised"):
         return finding
     cap, made = case.max_turns or DEFAULT_CAP, len(record.replies)
@@ -61,14 +71,36 @@ def _judge(case: Errand, records: list[Record], module: str, framework: str) -> 
     (record,) = records
     callers = record.seen.get("callers", [])
     if record.replies and not record.stopped and not any(c.startswith(module) for c in callers):
+        place = record.exchanges[0].place
+        if not callers:
+            words = "Your code's requests went through the `client` of an earlier run."
+            return Finding("ignores-given-client", words, place=place)
         words = f"Your code called the model itself. In this part, {framework} has to."
-        return Finding("framework-not-used", words, place=record.exchanges[0].place)
+        return Finding("framework-not-used", words, place=place)
     finding = judge_errand(_as_offered(case, record), [_with_runtime_error(record)])
+    if finding and finding.bug == "history-not-kept":
+        return _restart(case, record) or finding
     if finding and finding.bug == "cap-looks-like-success":
         return replace(finding, bug="limit-reached-silently")
     if finding and (cause := _cause(finding, record)):
         return replace(finding, message=f"{finding.message} ({cause})")
     return finding
+
+
+def _restart(case: Errand, record: Record) -> Finding | None:
+    """A run that kept its history until it went back to its very first request."""
+    sent = [exchange.messages for exchange in record.exchanges]
+    made = next((at for at in range(1, len(sent)) if sent[at] == sent[0]), 0)
+    if made < 2 or not calls_in(record.exchanges[made - 1].response):
+        return None
+    cap = case.max_turns or DEFAULT_CAP
+    words = (
+        f"With max_turns={cap}, your code made {made} model calls and then began the task again, "
+        "so its tools run again too. The limit is on your whole function: when the framework "
+        "gives up, raise, and do not retry."
+    )
+    bug = "no-turn-cap" if record.stopped else "cap-counts-wrong-thing"
+    return Finding(bug, words, place=record.exchanges[made].place)
 
 
 def _cause(finding: Finding, record: Record) -> str | None:
@@ -80,6 +112,10 @@ def _cause(finding: Finding, record: Record) -> str | None:
         )
     if finding.bug == "wrong-result" and not record.tool_runs:
         return "A framework runs only functions that it is given, and `tools` only describes them."
+    if finding.bug == "cap-raises-wrong-error":
+        return "The framework's own error for its limit would do too."
+    if record.raised and record.raised.is_a("ToolCallLimitExceededError"):
+        return "That limit counts tool calls, and one reply can make several."
     if finding.bug == "code-raised":
         return next((why for words, why in _CAUSES.items() if words in str(record.raised)), None)
     return None

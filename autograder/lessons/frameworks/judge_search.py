@@ -71,6 +71,8 @@ judge_files = _on_paths(_wrong_files)
 
 @_on_paths
 def judge_order(package: Package, paths: list[str]) -> Finding | None:
+    if not set(paths) <= set(package.files or {}):  # left over from another package, perhaps
+        return _wrong_files(package, paths)
     matches = _matches(package)
     ranked = [path for path in paths if matches.get(path)]
     for at, (above, below) in enumerate(pairwise(ranked)):

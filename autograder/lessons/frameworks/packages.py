@@ -57,11 +57,20 @@ def made_up_framework(rng: Random) -> Package:
         "__init__.py": "",
         "core/__init__.py": _settings([tool]),
         "engine/__init__.py": _settings([stop, history]),
+        "tests/unit/legacy/test_core.py": _settings([history]),
+        "todo.py": f"# Check the {tool}.\n",
+        "about.py": f'"""Notes on the {history}."""\n',
+        "tables.py": "ROW = 0\n" * 3000 + _settings([limit]),
         "version.py": 'VERSION = "1.0"\n',
         "README.md": loop,
         "core/native.pyi": loop,
     }
     return Package(f"{rng.choice(_NAMES)}kit", files)
+
+
+def another_framework(rng: Random) -> Package:
+    """A case's name is its seed, so this one has other files: stale results will show."""
+    return made_up_framework(rng)
 
 
 def langchain(rng: Random) -> Package:
