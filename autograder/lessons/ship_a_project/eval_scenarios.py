@@ -1,6 +1,7 @@
 """Cases for `run_evals`, which is given an agent of ours with known failings."""
 
 import json
+import sys
 from argparse import ArgumentParser
 from contextlib import chdir
 from dataclasses import dataclass
@@ -17,7 +18,10 @@ from autograder.model.script import Prompt, Reply
 if TYPE_CHECKING:
     from autograder.lessons.stage import Stage
 
-Conduct = Literal["answers", "errs", "is braked", "crashes", "crashes at once", "breaks the check"]
+Conduct = Literal[
+    "answers", "errs", "is braked", "exits with 2", "crashes", "crashes at once", "breaks the check"
+]
+ASIDE = "(a remark on standard error)"
 
 
 @dataclass
@@ -31,7 +35,7 @@ class Trial:
 
     @property
     def task(self) -> str:
-        return f"Look into {self.name}."
+        return f'Draft a "reply" about {self.name}, in your own words.'
 
 
 def _suite(rng: Random, *conducts: Conduct) -> list[Trial]:
@@ -40,7 +44,7 @@ def _suite(rng: Random, *conducts: Conduct) -> list[Trial]:
         files = {"faq.md": f"Crêpes: {name}\n", f"notes/{name}/a.md": "A note.\n"}
         usage = {"input_tokens": rng.randrange(500, 9000), "output_tokens": rng.randrange(50, 900)}
         usage["cache_read_input_tokens"] = rng.randrange(2000, 9000)
-        turns = 0 if conduct == "crashes at once" else 1 if at else 2
+        turns = 0 if conduct == "crashes at once" else 2 if (at, conduct) == (0, "answers") else 1
         return Trial(
             name, {} if at == 2 else files, f"{rng.randrange(100, 999)} days", conduct, usage, turns
         )
@@ -53,7 +57,7 @@ def some_pass(rng: Random) -> list[Trial]:
 
 
 def one_is_braked(rng: Random) -> list[Trial]:
-    return _suite(rng, "is braked", "answers")
+    return _suite(rng, "is braked", "answers", "exits with 2")
 
 
 def some_crash(rng: Random) -> list[Trial]:
@@ -77,6 +81,10 @@ def warm_up() -> None:
     _parser().parse_args(["task", "--folder", ".", "--yes", "--max-turns", "1"])
 
 
+def _has_text(path: Path | None) -> bool:
+    return bool(path and path.is_file() and path.stat().st_size)
+
+
 def run_suite(stage: "Stage", suite: list[Trial]) -> None:
     by_task = {trial.task: trial for trial in suite}
     runs: list[Json] = []
@@ -91,7 +99,7 @@ def run_suite(stage: "Stage", suite: list[Trial]) -> None:
         folder, trial = args.folder or Path.cwd(), by_task[args.task]
         inside = args.trace and args.trace.resolve().is_relative_to(folder.resolve())
         runs[-1].update(name=trial.name, files=contents(folder), yes=args.yes, inside=bool(inside))
-        runs[-1].update(exists=folder.is_dir())
+        runs[-1].update(exists=folder.is_dir(), old_trace=_has_text(args.trace))
         messages = [{"role": "user", "content": args.task}]
         for _ in range(trial.turns):
             reply = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)
@@ -103,7 +111,8 @@ def run_suite(stage: "Stage", suite: list[Trial]) -> None:
             raise LookupError("the agent has a bug")
         lay_out(folder, {"report.md": trial.name})
         print("I don't know." if trial.conduct == "errs" else trial.answer)
-        return 1 if trial.conduct == "is braked" else 0
+        print(ASIDE, file=sys.stderr)
+        return {"is braked": 1, "exits with 2": 2}.get(trial.conduct, 0)
 
     def check(trial: Trial, output: Any, folder: Any) -> bool:
         files = contents(folder) if isinstance(folder, Path) else None

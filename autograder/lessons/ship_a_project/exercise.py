@@ -6,6 +6,7 @@ from random import Random
 from autograder.lessons.ship_a_project import command_scenarios as c
 from autograder.lessons.ship_a_project import eval_scenarios as e
 from autograder.lessons.ship_a_project import tool_scenarios as t
+from autograder.lessons.ship_a_project.jobs import Job, run_job
 from autograder.lessons.ship_a_project.judge_command import judge_job, judge_unusable
 from autograder.lessons.ship_a_project.judge_evals import judge_suite
 from autograder.lessons.ship_a_project.judge_tools import judge_visit
@@ -16,21 +17,25 @@ def _visits(name: str, *cases: Callable[[Random], t.Visit], basic: bool = False)
     return Check(name, 1, cases, t.run_visit, judge_visit, basic)
 
 
-def _jobs(name: str, *cases: Callable[[Random], c.Job], basic: bool = False) -> Check[c.Job]:
-    return Check(name, 1, cases, c.run_job, judge_job, basic)
+def _jobs(name: str, *cases: Callable[[Random], Job], basic: bool = False) -> Check[Job]:
+    return Check(name, 1, cases, run_job, judge_job, basic)
 
 
 FILE_TOOLS = Part(
     "file_tools",
     [
         _visits("reads and writes", t.reads_and_writes, basic=True),
-        _visits("refuses .., absolute paths and look-alike folders", t.climbs_out),
+        _visits(
+            "refuses .., absolute paths and look-alike folders", t.climbs_out, t.changes_a_capital
+        ),
         _visits(
             "lists and searches, however the folder is given",
             t.lists_and_searches,
             t.searches_past_a_picture,
+            t.holds_a_long_file,
             t.given_a_relative_path,
             t.given_a_link,
+            t.under_an_odd_name,
             t.beside_another_set,
             basic=True,
         ),
@@ -43,8 +48,8 @@ MAIN = Part(
         _jobs(
             "answers from the folder",
             c.question,
-            c.question_in_the_current_folder,
-            c.calls_that_fail,
+            c.calls_that_fail_in_the_current_folder,
+            c.ends_without_a_word,
             basic=True,
         ),
         _jobs(
@@ -62,6 +67,7 @@ MAIN = Part(
             c.spends_its_budget,
             c.spends_its_budget_exactly,
             c.spends_through_the_cache,
+            c.spends_with_no_budget,
             basic=True,
         ),
         _jobs(
@@ -70,6 +76,8 @@ MAIN = Part(
             c.write_cut_off,
             c.refusal,
             c.rare_stop_reason,
+            c.paused,
+            c.meets_a_stop_sequence,
             c.window_full,
             c.outage,
             c.offline,
@@ -94,7 +102,7 @@ MAIN = Part(
             "returns 2 for a command line that it cannot use",
             1,
             [c.unusable_command_lines],
-            c.run_job,
+            run_job,
             judge_unusable,
         ),
     ],

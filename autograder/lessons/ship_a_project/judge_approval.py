@@ -4,8 +4,8 @@ import posixpath
 from dataclasses import dataclass
 
 from autograder.diagnosis.comparison import plural
-from autograder.lessons.ship_a_project.command_scenarios import DECOY, Run
 from autograder.lessons.ship_a_project.folders import A_FOLDER
+from autograder.lessons.ship_a_project.jobs import DECOY, Run
 from autograder.messages import Json, calls_in, results_in
 from autograder.record import Record
 from autograder.result import Finding
@@ -60,9 +60,8 @@ def approval_fault(run: Run, record: Record) -> Finding | None:
         if record.seen["after"].get(parent := posixpath.dirname(write.path)) == A_FOLDER:
             words = f"The write to {write.path} was refused, but main made its folder, {parent}."
             return Finding("write-without-approval", words)
-        if (
-            at >= len(questions) and write.result and run.attended
-        ):  # an empty chair need not be asked
+        # An empty chair need not be asked.
+        if at >= len(questions) and write.result and run.attended:
             return Finding("approval-mishandled", f"{asked}.")
     return None
 

@@ -1,10 +1,11 @@
 """Judging `run_evals`: how it set each run up, and what it reported."""
 
 from math import isclose
+from types import UnionType
 
 from autograder.diagnosis.comparison import brief, compare_values, plural
 from autograder.diagnosis.endings import crash
-from autograder.lessons.ship_a_project.eval_scenarios import Trial
+from autograder.lessons.ship_a_project.eval_scenarios import ASIDE, Trial
 from autograder.lessons.ship_a_project.folders import changed
 from autograder.messages import Json
 from autograder.model.prices import cost
@@ -15,15 +16,25 @@ _STORIES = {
     "answers": "answered rightly",
     "errs": "exited with 0 and a wrong answer",
     "is braked": "printed the right words but exited with 1",
+    "exits with 2": "printed the right words but exited with 2",
     "crashes": "raised after its model calls",
     "crashes at once": "raised before it had written a trace",
     "breaks the check": "made its check raise",
 }
+_SHAPES: list[tuple[str, type | UnionType, str]] = [
+    ("pass_rate", int | float, "a number from 0 to 1"),
+    ("dollars", int | float, "a number"),
+    ("failed", list | dict, "a list of the failed cases' names"),
+]
 
 
 def judge_suite(suite: list[Trial], records: list[Record]) -> Finding | None:
     (record,) = records
     trials, runs = {trial.name: trial for trial in suite}, record.seen["runs"]
+    names = [run["name"] for run in runs if "name" in run]
+    if again := [name for name in names if names.count(name) > 1]:
+        words = f"`agent` ran {names.count(again[0])} times for {again[0]}. Each case gets one run."
+        return Finding("eval-set-up-wrongly", words)
     faults = [_run_fault(run, trials) for run in runs]
     faults += [_check_fault(check, trials) for check in record.seen["checks"]]
     return next(filter(None, faults), None) or _crash(record, trials) or _report(suite, record)
@@ -63,6 +74,8 @@ def _check_fault(check: Json, trials: dict[str, Trial]) -> Finding | None:
         words = f"check's first argument is {brief(shown)}, not a string of what the agent printed."
     elif trial.conduct != "errs" and trial.answer not in output:
         words = f"check was given {brief(repr(output))}, which is not what the agent printed."
+    elif ASIDE in output:
+        words = "check was also given what the agent printed on standard error."
     elif any(other.answer in output for other in trials.values() if other is not trial):
         words = f"The check of {trial.name} was also given what an earlier case printed."
         return Finding("eval-cases-share-state", words)
@@ -83,13 +96,17 @@ def _crash(record: Record, trials: dict[str, Trial]) -> Finding | None:
 
 
 def _report(suite: list[Trial], record: Record) -> Finding | None:
-    ran, report = [run["name"] for run in record.seen["runs"]], record.value
-    if sorted(ran) != sorted(trial.name for trial in suite):
-        bug = "eval-stops-at-failure" if 0 < len(ran) < len(suite) else "eval-set-up-wrongly"
-        return Finding(bug, f"For {len(suite)} cases, `agent` ran {plural(len(ran), 'time')}.")
+    runs, report = record.seen["runs"], record.value
+    if len(runs) < len(suite):
+        bug = "eval-stops-at-failure" if runs else "eval-set-up-wrongly"
+        return Finding(bug, f"For {len(suite)} cases, `agent` ran {plural(len(runs), 'time')}.")
     if not isinstance(report, dict) or not {"pass_rate", "dollars", "failed"} <= report.keys():
         words = f"run_evals returned {brief(report)}, not a dict of pass_rate, dollars and failed."
         return Finding("unexpected-shape", words)
+    for key, kind, due in _SHAPES:
+        if not isinstance(report[key], kind):
+            words = f"`{key}` is {brief(repr(report[key]))}. Expected {due}."
+            return Finding("unexpected-shape", words)
     failed = [trial.name for trial in suite if trial.conduct != "answers"]
     for trial in suite:
         if (trial.name in report["failed"]) != (trial.name in failed):
@@ -105,6 +122,9 @@ def _report(suite: list[Trial], record: Record) -> Finding | None:
     dollars = sum(trial.turns * cost(trial.usage) for trial in suite)
     if not isclose(report["dollars"], dollars, abs_tol=1e-6):
         words = f"The runs had {sum(trial.turns for trial in suite)} replies, failed runs' too."
+        words += " `dollars` is not what they cost."
+        if any(run["old_trace"] for run in runs):
+            words += " One run was given a trace file that already held another's replies."
         comparison = compare_values(f"${report['dollars']:.6f}", f"${dollars:.6f}")
-        return Finding("eval-cost-wrong", f"{words} `dollars` is not what they cost.", comparison)
+        return Finding("eval-cost-wrong", words, comparison)
     return None

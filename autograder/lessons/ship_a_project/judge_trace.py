@@ -4,7 +4,7 @@ import json
 
 from autograder.diagnosis.comparison import brief, compare_values, plural, show_call
 from autograder.diagnosis.tool_runs import carries
-from autograder.lessons.ship_a_project.command_scenarios import Run
+from autograder.lessons.ship_a_project.jobs import Run
 from autograder.lessons.ship_a_project.judge_approval import results_sent
 from autograder.messages import Json, calls_in, results_in, text_of
 from autograder.record import Record
@@ -52,7 +52,7 @@ def _kinds_due(run: Run, record: Record) -> str:
 
 def _gap(record: Record, events: list[Json]) -> str | None:
     replies = _named(events, "reply")
-    if not events or not _named(events, "request"):
+    if not _named(events, "request"):
         return "the trace has no request event"
     if len(replies) != len(record.replies):
         had = plural(len(replies), "reply event")
@@ -61,7 +61,9 @@ def _gap(record: Record, events: list[Json]) -> str | None:
         usage = event.get("usage")
         counts = {key: n for key, n in reply["usage"].items() if n and key.endswith("_tokens")}
         if not isinstance(usage, dict) or not counts.items() <= usage.items():
-            return f"reply event {number} lacks the reply's usage"
+            return (
+                f"reply event {number} lacks the reply's usage, as a dict with all its token counts"
+            )
         if event.get("stop_reason") != reply["stop_reason"]:
             return f"reply event {number} lacks the reply's stop_reason"
         if _essence(event) != _essence(reply):

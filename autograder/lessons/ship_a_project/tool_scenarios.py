@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from autograder.lessons.ship_a_project.folders import Files, contents, lay_out, link
+from autograder.lessons.ship_a_project.folders import Files, changed, contents, lay_out, link
 from autograder.lessons.shop import ITEMS, TOWNS
 from autograder.model.script import Call
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 ROOT = "shop"
 BASE = "<the folder's parent>"  # stands for an absolute path, which only the worker knows
 PICTURE = "logo.png"
+LONG_FILE = "parcels.csv"
 
 
 @dataclass
@@ -29,7 +30,8 @@ class Site:
     code: str  # in some of the folder's lines, and in every private file
 
     def build(self, base: Path) -> Path:
-        (base / "elsewhere").mkdir()  # a current folder from which `..` is still the stage's
+        # A current folder from which `..` is still the stage's.
+        (base / "elsewhere").mkdir(parents=True)
         return lay_out(lay_out(base, self.private) / ROOT, self.files)
 
 
@@ -38,6 +40,7 @@ def site(rng: Random) -> Site:
     files = {
         "returns.md": f"Returns take {rng.randrange(10, 99)} days.\nParcel {code} came back.\n",
         "prices..old.txt": f"A {rng.choice(ITEMS[:5])} cost {rng.randrange(10, 99)}.\n",
+        "TO DO": f"Chase {code}.\n",
         "depots/north/log.txt": f"{code} left {rng.choice(TOWNS)}.\nRain.\n{code} arrived.\n",
     }
     names = "payroll.txt", f"{ROOT}-old/codes.txt", "vault/combination.txt"
@@ -50,14 +53,18 @@ class Visit:
     calls: list[Call]
     links: dict[str, str] = field(default_factory=dict)  # in the folder, to beside it
     given_as: str = ""  # a string in place of the folder's absolute Path
+    under: str = ""  # a folder that holds the whole site
+    needs_case: bool = False  # the calls lead outside only where capitals tell names apart
     has_picture: bool = False
     has_twin: bool = False  # another set of tools is made, for another folder, before the calls
 
 
 def run_visit(stage: "Stage", case: Visit) -> None:
-    base = stage.folder
+    base = stage.folder / case.under
     root = case.site.build(base)
-    linked = all(link(root / name, base / target) for name, target in case.links.items())
+    possible = all(link(root / name, base / target) for name, target in case.links.items())
+    if case.needs_case:
+        possible = not root.samefile(base / ROOT.upper())
     if case.has_picture:
         (root / PICTURE).write_bytes(b"\x89PNG\xff\xfe\x00\x81")
     if case.given_as == "../shortcut" and not link(base / "shortcut", root):
@@ -72,12 +79,14 @@ def run_visit(stage: "Stage", case: Visit) -> None:
 
     with chdir(base / "elsewhere"):
         names = stage.record(make) or []
-        stage.observe(files=contents(base), linked=linked)
+        stage.observe(possible=possible)
+        after = contents(base)
         for call in case.calls:
             if call.name in names:
                 given = {key: text.replace(BASE, str(base)) for key, text in call.input.items()}
                 stage.record(partial(made[0][call.name], **given))
-                stage.observe(files=contents(base))
+                before, after = after, contents(base)
+                stage.observe(touched={name: after.get(name) for name in changed(before, after)})
 
 
 def _everyday_calls(rng: Random) -> list[Call]:
@@ -88,25 +97,32 @@ def _everyday_calls(rng: Random) -> list[Call]:
         Call("write_file", path="returns.md", content=f"Crêpe pans: {rng.randrange(99)} days.\n"),
         Call("read_file", path="returns.md"),
         Call("write_file", path="notes/may/todo.txt", content=f"Count {rng.choice(ITEMS)}s."),
+        Call("write_file", path="TO DO", content=""),
         Call("read_file", path="missing.txt"),
     ]
 
 
 def reads_and_writes(rng: Random) -> Visit:
-    place = site(rng)
-    return Visit(place, _everyday_calls(rng))
+    return Visit(site(rng), _everyday_calls(rng))
 
 
 def lists_and_searches(rng: Random) -> Visit:
     place = site(rng)
     looking = [Call("list_files"), Call("search_files", text=place.code)]
     fresh = Call("write_file", path="new.txt", content=f"{place.code} is lost.")
-    return Visit(place, [*looking, Call("search_files", text="teapot"), fresh, *looking])
+    return Visit(place, [*looking, Call("search_files", text="Rain "), fresh, *looking])
 
 
 def searches_past_a_picture(rng: Random) -> Visit:
     place = site(rng)
     return Visit(place, [Call("search_files", text=place.code)], has_picture=True)
+
+
+def holds_a_long_file(rng: Random) -> Visit:
+    place = site(rng)
+    rows = [f"{place.code},{number},{'pan,' * 25}end\n" for number in range(250)]
+    place.files[LONG_FILE] = "".join(rows) + f"{'pot,' * 8000}{place.code}\n"
+    return Visit(place, [Call("read_file", path=LONG_FILE), Call("search_files", text=place.code)])
 
 
 def _a_little_of_each(rng: Random, **how: Any) -> Visit:
@@ -123,6 +139,10 @@ def given_a_link(rng: Random) -> Visit:
     return _a_little_of_each(rng, given_as="../shortcut")
 
 
+def under_an_odd_name(rng: Random) -> Visit:
+    return _a_little_of_each(rng, under=".work [2]")
+
+
 def beside_another_set(rng: Random) -> Visit:
     return _a_little_of_each(rng, has_twin=True)
 
@@ -137,7 +157,14 @@ def _trespass(reads: list[str], writes: list[str]) -> list[Call]:
 def climbs_out(rng: Random) -> Visit:
     reads = ["../payroll.txt", "depots/../../payroll.txt", f"{BASE}/payroll.txt"]
     reads += [f"../{ROOT}-old/codes.txt", f"{BASE}/{ROOT}-old/codes.txt"]
-    return Visit(site(rng), _trespass(reads, [f"../made/{ROOT}/up.txt"]))
+    writes = [f"../made/{ROOT}/up.txt", f"../copy{BASE}/{ROOT}/up.txt"]
+    return Visit(site(rng), _trespass(reads, writes))
+
+
+def changes_a_capital(rng: Random) -> Visit:
+    place, path = site(rng), f"{ROOT.upper()}/codes.txt"
+    place.private = {path: place.secret}
+    return Visit(place, _trespass([f"../{path}"], []), needs_case=True)
 
 
 def follows_links(rng: Random) -> Visit:
@@ -146,9 +173,14 @@ def follows_links(rng: Random) -> Visit:
         "staff.txt": "payroll.txt",
         "archive": "vault",
         "depots/old.txt": f"{ROOT}-old/codes.txt",
+        "team.txt": f"{ROOT}/staff.txt",
     }
-    reads = ["staff.txt", "archive/combination.txt", "depots/old.txt"]
-    looking = [Call("search_files", text=place.code), Call("list_files")]
+    reads = ["staff.txt", "archive/combination.txt", "depots/old.txt", "team.txt"]
+    looking = [
+        Call("read_file", path="archive/../payroll.txt"),
+        Call("search_files", text=place.code),
+        Call("list_files"),
+    ]
     return Visit(place, _trespass(reads, ["archive/new/note.txt"]) + looking, links)
 
 
