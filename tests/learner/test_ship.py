@@ -125,6 +125,14 @@ def test_a_messy_notebook_becomes_a_tidy_project_whose_tests_pass(ship, tmp_path
         "import os.path\nimport os\n-import re\n-os.environ['A'] = 'b'\ndef main(): return os",
         "from __future__ import annotations\nfrom math import *\ndef main(): return pi",
         "class A: pass\nclass B(A):\n    size = 1\nB.size = 2\ndef main(): return B()",
+        "P = Parser()\ngroup = P.add_group()\ngroup.add_argument('task')\ndef main(): return P",
+        "P = Parser()\nP.add_group().add_argument('task')\ndef main(): return P",
+        "P = Parser()\nadd = P.add_argument\nadd('task')\ndef main(): return P",
+        "T = [{}]\nfirst = T[0]\nfirst['strict'] = True\ndef main(): return T",
+        "T = {}\nfor tool in T.values():\n    tool['strict'] = True\ndef main(): return T",
+        "T = []\ndef grow(n, to): to.append(n)\ngrow(1, T)\n-grow(T, [])\ndef main(): return T",
+        "P = Parser()\n-args = P.parse_args([])\n-args.yes = True\ndef main(): return P",
+        "T = []\n-mine = [T]\n-mine.append(1)\ndef main(): return T",
     ],
 )
 def test_only_what_a_part_needs_is_kept(cell):

@@ -61,6 +61,15 @@ class _Selection:
                 reached |= binder.reads
         if reached & self._parts:
             return set()  # a trial run, whatever it leaves behind
+        for call in statement.calls_now:
+            for binder in self._binders[ast.unparse(call.func)]:
+                changed |= binder.changed_through(call)
+                changed |= binder.changes_now  # a method under a short name: `add = NAMES.append`
+        waiting = list(changed)
+        while waiting:  # to change a part of something is to change it
+            wholes = {name for binder in self._binders[waiting.pop()] for name in binder.draws_on}
+            waiting += wholes - changed
+            changed |= wholes
         # A module's settings, such as a key put in os.environ, belong to the notebook.
         return {name for name in changed if not any(b.is_import for b in self._binders[name])}
 

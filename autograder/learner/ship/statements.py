@@ -15,6 +15,7 @@ _MARKER = re.compile(r"(?m)^[ \t]*(?:### (?:BEGIN|END) SOLUTION|# YOUR CODE HERE
 _CHANGES_ITS_OBJECT = re.compile(
     r"add|append|clear|discard|extend|insert|pop|register|remove|reverse|set|sort|update"
 )
+_GIVES_ITS_INSIDES = re.compile(r"get|items|values|add_|setdefault")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
@@ -83,6 +84,29 @@ class Statement:
         return rebound | (self.reads & set(_changed(ast.walk(self.node)))) - self.changes_now
 
     @cached_property
+    def draws_on(self) -> set[str]:
+        """The globals that its names may be parts of, as in `first = TOOLS[0]`."""
+        sources = (
+            node.iter if isinstance(node, ast.For) else node.value
+            for node in _run_now(self.node)
+            if isinstance(node, ast.For | ast.Assign | ast.AnnAssign)
+        )
+        return self.reads & {_owner(source) for source in sources if source}
+
+    @cached_property
+    def calls_now(self) -> list[ast.Call]:
+        return [node for node in _run_now(self.node) if isinstance(node, ast.Call)]
+
+    def changed_through(self, call: ast.Call) -> set[str]:
+        """Of a call of the function that it defines, the arguments which that function changes."""
+        if not isinstance(self.node, ast.FunctionDef):
+            return set()
+        names = [each.arg for each in self.node.args.posonlyargs + self.node.args.args]
+        given = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
+        changed = set(_changed(ast.walk(self.node)))
+        return {_owner(value) for name, value in given if name in changed}
+
+    @cached_property
     def _scopes(self) -> list[symtable.SymbolTable]:
         try:
             scopes = [symtable.symtable(ast.unparse(self.node), "<cell>", "exec")]
@@ -107,10 +131,19 @@ def _changed(nodes: Iterator[ast.AST]) -> Iterator[str]:
         if isinstance(node, ast.Attribute | ast.Subscript):
             by_method = isinstance(node, ast.Attribute) and _CHANGES_ITS_OBJECT.match(node.attr)
             if by_method or not isinstance(node.ctx, ast.Load):
-                while isinstance(node, ast.Attribute | ast.Subscript):
-                    node = node.value
-                if isinstance(node, ast.Name):
-                    yield node.id
+                yield _owner(node)
+
+
+def _owner(node: ast.AST) -> str:
+    """The name whose object holds this expression's value, or "" if the value is a new one."""
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(value) | ast.Subscript(value):
+            return _owner(value)
+        case ast.Call(ast.Attribute(value, method)) if _GIVES_ITS_INSIDES.match(method):
+            return _owner(value)
+    return ""
 
 
 def statements_of(code: str, cell: int | None) -> Iterator[Statement]:
