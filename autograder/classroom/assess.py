@@ -1,13 +1,12 @@
 """From one student's files to an outcome for each lesson: which copy counts, and what it scores."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from autograder.classroom.outcome import UNKNOWN_LESSON, Outcome
-from autograder.classroom.papers import Paper, read_papers
+from autograder.classroom.outcome import UNKNOWN_LESSON, UNREADABLE, Outcome
+from autograder.classroom.papers import Paper
 from autograder.classroom.patience import OutOfPatience
+from autograder.classroom.scope import Contents, Scope
 from autograder.classroom.students import Student
-from autograder.classroom.uploads import Upload
 from autograder.classroom.written import written_answer
 from autograder.material import Lesson
 from autograder.runner.grading import grade
@@ -23,40 +22,27 @@ class Assessment:
     papers: list[Paper]  # all that bear on it; the one that was graded comes first
 
 
-def assess(
-    upload: Upload,
-    worker: Worker,
-    earlier: Collection[int] = (),
-    only: Lesson | None = None,
-    likely: Lesson | None = None,
-) -> list[Assessment]:
-    """One assessment for each lesson in the upload, and never none.
-
-    `earlier` holds the lessons that were graded from other uploads. `likely` is the lesson to
-    which a file is put down when nothing in it names one.
-    """
-    student, papers, likely = upload.student, read_papers(upload), only or likely
+def assess(student: Student, papers: list[Paper], worker: Worker, scope: Scope) -> list[Assessment]:
+    """One assessment for each lesson in a student's upload, and never none."""
     groups: dict[Lesson | None, list[Paper]] = {}
     for paper in papers:
-        if paper.submission or paper.damaged:
+        if paper.submission or paper.damaged or paper.is_stand_in:
             groups.setdefault(paper.lesson, []).append(paper)
-    # A guess at the lesson must not take away the score of work that was handed in earlier.
-    guess = likely if likely and (likely in groups or likely.number not in earlier) else None
+    guess = scope.likely
+    if guess and guess.number in scope.earlier and guess not in groups:
+        guess = None  # a guess must not take away the score of work that was handed in earlier
     if guess and None in groups:
         groups.setdefault(guess, []).extend(groups.pop(None))
     done = [
         _assess_lesson(student, lesson, group, worker)
         for lesson, group in groups.items()
-        if only is None or lesson in (only, None)
+        if lesson is None or scope.admits(lesson)
     ]
-    worked = [each.outcome for each in done if each.outcome.attempted]
-    spare = [each for each in done if _is_blank(each.outcome) and each.outcome.lesson in earlier]
-    if worked and spare:  # untouched copies of earlier exercises, which came along with this week's
-        done = [each for each in done if each not in spare]
-        worked[-1].notes.append(f"passed over blank {_listed([e.outcome.file for e in spare])}")
-    done = done or [_nothing_found(student, papers, only, guess)]
-    for each in done:
-        each.outcome.late = upload.late
+    done = _without_spares(done, scope) or [_nothing_found(student, papers, scope, guess)]
+    if not scope.only:
+        outcome = done[-1].outcome
+        outcome.held_back = sorted(Contents.of(papers).worked.intersection(scope.closed))
+        outcome.notes += [f"passed over a copy of exercise {each}" for each in outcome.held_back]
     return done
 
 
@@ -64,8 +50,20 @@ def grader_error(error: BaseException) -> str:
     return f"grader error: {one_line(repr(error))[:200]}"
 
 
-def _is_blank(outcome: Outcome) -> bool:
-    return bool(outcome.result) and not outcome.attempted and not outcome.written
+def _without_spares(done: list[Assessment], scope: Scope) -> list[Assessment]:
+    """Leave out untouched copies of other exercises, which came along with this week's."""
+    has_work = any(each.outcome.attempted for each in done)
+
+    def is_spare(outcome: Outcome) -> bool:
+        if not outcome.result or outcome.attempted or outcome.written:
+            return False
+        is_unasked = outcome.lesson not in scope.asked and "/exercises/" in f"/{outcome.file}"
+        return is_unasked or (has_work and outcome.lesson in scope.earlier)
+
+    rest = [each for each in done if not is_spare(each.outcome)]
+    if rest and (spares := [each.outcome.file for each in done if is_spare(each.outcome)]):
+        rest[-1].outcome.notes.append(f"passed over blank {_listed(spares)}")
+    return rest
 
 
 def _assess_lesson(
@@ -86,11 +84,11 @@ def _assess_lesson(
     except (Exception, OutOfPatience) as error:  # the student's other lessons are still graded
         return ungraded(grader_error(error))
     worked = [each for each in tried if each.outcome.attempted]
-    # `loopcourse reset` and course updates put the earlier work in a workspace's kept/.
-    worked = [each for each in worked if "/kept/" not in f"/{each.outcome.file}"] or worked
+    worked = [each for each in worked if not each.papers[0].is_set_aside] or worked
     is_perfect = any(each.outcome.result and each.outcome.result.passed for each in worked)
-    if damaged and not is_perfect:  # the damaged file may be the better one
-        return ungraded(f"unreadable: {_problems(damaged)}")
+    if not tried or (damaged and not is_perfect):  # the damaged file may be the better one
+        as_before = [paper.problem for paper in damaged or papers if paper.is_stand_in]
+        return ungraded(as_before[0] if as_before else f"{UNREADABLE}: {_problems(damaged)}")
     answers = {each.outcome.written for each in worked if each.outcome.written}
     answers = answers or {each.outcome.written for each in tried if each.outcome.written}
     if len(answers) > 1 or len({_scores(each.outcome) for each in worked}) > 1:
@@ -109,7 +107,7 @@ def _assess_lesson(
 def _versions(papers: list[Paper]) -> list[Paper]:
     """One of each set of copies that hold the same work."""
     distinct: dict[tuple[str, ...], Paper] = {}
-    for paper in papers:
+    for paper in sorted(papers, key=lambda paper: paper.is_set_aside):
         if submission := paper.submission:
             work = (written_answer(submission), *(cell.code for cell in submission.own_cells))
             distinct.setdefault(work, paper)
@@ -127,11 +125,10 @@ def _scores(outcome: Outcome) -> tuple[int, ...]:
 
 
 def _nothing_found(
-    student: Student, papers: list[Paper], only: Lesson | None, guess: Lesson | None
+    student: Student, papers: list[Paper], scope: Scope, guess: Lesson | None
 ) -> Assessment:
     named = {lesson for paper in papers if not paper.submission and (lesson := paper.lesson)}
-    if only:
-        named = {only} if any(only.stem in paper.name for paper in papers) else set()
+    named = set(filter(scope.admits, named))
     lesson = named.pop() if len(named) == 1 else guess
     status = f"no exercise found: {_problems(papers) or 'no files, apart from backups'}"
     return Assessment(Outcome(student, lesson.number if lesson else UNKNOWN_LESSON, status), [])

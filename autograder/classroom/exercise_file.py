@@ -16,8 +16,3 @@ def saved_exercise(lesson: Lesson) -> Json:
 def grading_of(cell: Json) -> Json:
     grading: Json = cell["metadata"].get("nbgrader", {})
     return grading
-
-
-def automatic_points(lesson: Lesson) -> dict[str, float]:
-    """By the name of each test cell."""
-    return {c.grade_id: c.points for c in lesson.exercise if c.grade_id.startswith("check-")}

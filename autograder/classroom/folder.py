@@ -57,6 +57,9 @@ class ClassFolder:
     def place(self, step: str, student_id: str, lesson: Lesson) -> Path:
         return self.root / step / student_id / lesson.stem
 
+    def released(self, lesson: Lesson) -> Path:
+        return self.root / "release" / lesson.stem / lesson.exercise_path.name
+
     def set_up(self) -> None:
         """Make whatever is missing. Nothing that is there is changed."""
         if not self.config.exists():
@@ -65,9 +68,11 @@ class ClassFolder:
             write_whole(self.config, _CONFIG)
         self._require_ours()
         for lesson in lessons():
-            for step, path in (("source", lesson.solution_path), ("release", lesson.exercise_path)):
-                if not (copy := self.root / step / lesson.stem / path.name).exists():
-                    write_whole(copy, path.read_bytes())
+            source = self.root / "source" / lesson.stem / lesson.solution_path.name
+            copies = {source: lesson.solution_path, self.released(lesson): lesson.exercise_path}
+            for copy, original in copies.items():
+                if not copy.exists():
+                    write_whole(copy, original.read_bytes())
         for name in ("submitted", "exchange"):
             (self.root / name).mkdir(exist_ok=True)
         with self.gradebook() as gradebook:

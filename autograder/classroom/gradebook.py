@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.exercise_file import automatic_points, grading_of, saved_exercise
+from autograder.classroom.exercise_file import grading_of, saved_exercise
 from autograder.classroom.outcome import UNKNOWN_LESSON, Marks, Outcome
 from autograder.classroom.written import WRITTEN
 from autograder.errors import UnusableInput
@@ -19,6 +19,9 @@ COURSE_ID = "loopcourse"
 
 _SCHEMA = Path(__file__).with_suffix(".sql")
 _WAIT_FOR_FORMGRADER = 60
+# nbgrader's flag for review cannot tell these: it also stays up when a script enters a mark.
+_OUTDATED_MARKS = """CREATE TABLE IF NOT EXISTS loopcourse_outdated_mark (
+    grade_id TEXT NOT NULL PRIMARY KEY, score FLOAT NOT NULL)"""
 
 
 @contextlib.contextmanager
@@ -26,6 +29,7 @@ def open_gradebook(path: Path) -> Iterator["Gradebook"]:
     try:
         connection = sqlite3.connect(path, timeout=_WAIT_FOR_FORMGRADER, isolation_level=None)
         with contextlib.closing(connection):
+            connection.execute(_OUTDATED_MARKS)  # not in the schema, since 0.1.0's folders lack it
             yield Gradebook(connection)
     except sqlite3.Error as error:
         raise UnusableInput(f"{path}: {error}") from error
@@ -45,7 +49,7 @@ class Gradebook:
     def set_up(self) -> None:
         """Make whatever is missing of the tables and the lessons."""
         with self.transaction():
-            if not self.run("SELECT 1 FROM sqlite_master").fetchone():
+            if not self.run("SELECT 1 FROM sqlite_master WHERE name = 'course'").fetchone():
                 for statement in _SCHEMA.read_text(encoding="utf-8").split(";\n"):
                     self.run(statement)
             self.run("INSERT OR IGNORE INTO course VALUES (?)", [COURSE_ID])
@@ -57,7 +61,7 @@ class Gradebook:
         """Whether the lesson has the same parts and points here as in the installed course."""
         cells = self._grade_cells(lesson)
         saved = {name: points for name, _, points in cells if name != WRITTEN}
-        return saved == automatic_points(lesson)
+        return saved == {f"check-{part}": points for part, points in lesson.points.items()}
 
     def marks(self) -> dict[str, dict[int, Marks]]:
         """By student and lesson, for every submission that has been graded."""
@@ -134,21 +138,29 @@ class Gradebook:
         if unanswered:
             scores[WRITTEN] = 0
         for name, cell, _ in self._grade_cells(lesson):
+            values = {
+                "id": _new_id(),
+                "submission": submission,
+                "cell": cell,
+                "score": scores.get(name),
+                "reworded": name == WRITTEN and reworded and bool(parts),
+            }
             # A manual mark is put up for review when the work under it has changed.
+            outdated = self.run(
+                """INSERT OR REPLACE INTO loopcourse_outdated_mark
+                   SELECT id, manual_score FROM grade
+                   WHERE notebook_id = :submission AND cell_id = :cell AND manual_score IS NOT NULL
+                       AND (:reworded OR auto_score IS NOT :score)""",
+                values,
+            ).rowcount
             self.run(
                 """INSERT INTO grade (id, notebook_id, cell_id, auto_score, needs_manual_grade)
                    VALUES (:id, :submission, :cell, :score, :score IS NULL)
                    ON CONFLICT (cell_id, notebook_id) DO UPDATE SET
                        auto_score = :score,
                        needs_manual_grade = CASE WHEN manual_score IS NULL THEN :score IS NULL
-                           ELSE needs_manual_grade OR :changed OR auto_score IS NOT :score END""",
-                {
-                    "id": _new_id(),
-                    "submission": submission,
-                    "cell": cell,
-                    "score": scores.get(name),
-                    "changed": name == WRITTEN and reworded and bool(parts),
-                },
+                           ELSE needs_manual_grade OR :outdated END""",
+                values | {"outdated": outdated},
             )
         for name, cell in self.run(
             "SELECT name, id FROM base_cell WHERE notebook_id = ? AND type = 'SolutionCell'",

@@ -9,8 +9,9 @@ from importlib.metadata import requires
 from pathlib import Path
 
 from autograder.classroom.assess import assess
-from autograder.classroom.batch import require_confinement
-from autograder.classroom.exercise_file import automatic_points
+from autograder.classroom.papers import read_papers
+from autograder.classroom.pool import require_confinement
+from autograder.classroom.scope import Scope
 from autograder.classroom.students import Student
 from autograder.classroom.uploads import upload_in
 from autograder.errors import UnusableInput
@@ -74,10 +75,12 @@ def _course_files() -> Iterator[tuple[Path, str]]:
 def results(lesson: Lesson, submission: Path, confined: bool) -> Json:
     if confined:
         require_confinement("export the autograder with --unconfined")
+    student, scope = Student("student"), Scope({lesson.number}, only=True)
     with Worker(confined) as worker:
-        outcome = assess(upload_in(submission, Student("student")), worker, only=lesson)[0].outcome
+        papers = read_papers(upload_in(submission, student), {})
+        outcome = assess(student, papers, worker, scope)[0].outcome
     if not outcome.result:
-        out_of = sum(automatic_points(lesson).values())
+        out_of = sum(lesson.points.values())
         failure = {"name": "Reading your notebook", "score": 0, "max_score": out_of}
         return {"tests": [failure | {"status": "failed", "output": outcome.status}]}
     tests = [

@@ -8,7 +8,7 @@ from autograder.classroom.sheet import Row, Sheet, plain, read_sheet
 from autograder.errors import UnusableInput
 from autograder.material import Lesson
 
-_CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*[(（](\d+)[)）]")
+_CANVAS_ASSIGNMENT = re.compile(r"(.*)[(（](\d+)[)）]")
 _MOODLE_IDENTIFIER = re.compile(r"[^\d,;\t]+?(\d+)\s*")  # "Participant 501", in any language
 
 
@@ -22,6 +22,7 @@ class Seat:
     aliases: set[str]  # what else their folder may be called
     maximum: str
     locked: str = ""  # why its grade must be left as it is
+    identifier: str = ""  # what blind marking calls them
 
 
 @dataclass
@@ -69,16 +70,19 @@ def moodle_form(path: Path, lesson: Lesson, title: str | None) -> Form:
     if maximum >= len(sheet.header):
         raise UnusableInput(f"{path}: the column Maximum grade is missing; download it again")
     id, changeable = sheet.column("Identifier") or 0, sheet.column("Grade can be changed")
-    name = sheet.column("Full name") or id + 1
+    name = sheet.column("Full name")
+    if name is None and sheet.column("Identifier") is None:  # the titles are in another language
+        name = 1
     others = [sheet.column(each) for each in ("Email address", "ID number", "Username")]
     seats = [
         Seat(
             row,
-            row[name].strip(),
+            full_name := "" if name is None else row[name].strip(),
             found[1],
-            _aliases(row[name], *(row[at] for at in others if at is not None)),
+            _aliases(full_name, *(row[at] for at in others if at is not None)),
             row[maximum],
             "locked in Moodle" if changeable and plain(row[changeable]) == "no" else "",
+            row[id],
         )
         for row in sheet.rows
         if (found := _MOODLE_IDENTIFIER.fullmatch(row[id]))
@@ -93,12 +97,10 @@ def _canvas_header(rows: list[Row]) -> int | None:
 
 def _moodle_header(rows: list[Row]) -> int | None:
     """Its titles are in the user's language, so the first participant marks it as well."""
-    for at, row in enumerate(rows[:-1]):
-        below = rows[at + 1]
-        is_above_one = len(below) > 3 and _MOODLE_IDENTIFIER.fullmatch(below[0])
-        if len(row) > 3 and ("identifier" in map(plain, row) or is_above_one):
-            return at
-    return None
+    wide = {at: row for at, row in enumerate(rows) if sum(map(bool, row)) > 2}
+    titled = [at for at, row in wide.items() if "identifier" in map(plain, row)]
+    firsts = (at for at in wide if at - 1 in wide and _MOODLE_IDENTIFIER.fullmatch(rows[at][0]))
+    return titled[0] if titled else next((at - 1 for at in firsts), None)
 
 
 def _canvas_column(sheet: Sheet, lesson: Lesson, title: str | None) -> int:
@@ -113,12 +115,7 @@ def _canvas_column(sheet: Sheet, lesson: Lesson, title: str | None) -> int:
         ]
     else:
         # Never the only column just because it is the only one: it may be another exercise's.
-        named = rf"\b(?:{lesson.stem}|(?:exercise|lesson) 0?{lesson.number})\b(?!\.\d)"
-        chosen = [
-            at
-            for at, it in assignments.items()
-            if re.search(named, plain(it[1])) or plain(it[1]) == plain(lesson.title)
-        ]
+        chosen = [at for at, it in assignments.items() if _is_title_of(lesson, plain(it[1]))]
     if len(chosen) != 1:
         titles = ", ".join(repr(found[0]) for found in assignments.values()) or "none"
         raise UnusableInput(
@@ -126,6 +123,15 @@ def _canvas_column(sheet: Sheet, lesson: Lesson, title: str | None) -> int:
             f"it has {titles}"
         )
     return chosen[0]
+
+
+def _is_title_of(lesson: Lesson, title: str) -> bool:
+    """A title such as "Lesson 2 quiz" is another assignment's."""
+    number, name = rf"0?{lesson.number}\b(?!\.\d)", re.escape(plain(lesson.title))
+    anywhere = re.search(rf"\b(?:{lesson.stem}\b|exercise {number})", title)
+    return bool(
+        anywhere or re.fullmatch(rf"(?:loopcourse\W*)?lesson {number}(?:\W+{name})?|{name}", title)
+    )
 
 
 def _whole(number: str) -> str:

@@ -6,6 +6,7 @@ from autograder.classroom.students import Student
 from autograder.result import LessonResult
 
 GRADED = "graded"
+UNREADABLE = "unreadable"
 UNKNOWN_LESSON = 0
 
 
@@ -20,6 +21,8 @@ class Outcome(Struct):
     file: str = ""
     notes: list[str] = []
     late: bool | None = None
+    held_back: list[int] = []  # exercises that came along, whose earlier grades stand
+    score_before: float | None = None  # the automatic score that this replaces
 
     @property
     def attempted(self) -> bool:

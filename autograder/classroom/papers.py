@@ -3,13 +3,14 @@
 import io
 import re
 import tempfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
 
+from autograder.classroom.editions import Rewording, reworded
+from autograder.classroom.outcome import UNREADABLE
 from autograder.classroom.uploads import ZIP_ERRORS, Upload, in_zip, open_zip
 from autograder.errors import UnusableInput
 from autograder.material import Lesson, lessons
@@ -20,6 +21,10 @@ from autograder.views.text import one_line
 MAX_FILES = 5000  # of any kind, from one student
 MAX_NOTEBOOKS = 100
 MAX_BYTES = 200 * 10**6  # of notebooks and zips
+
+# In submitted/, in place of files that were not copied: it holds the status that they earned.
+STAND_IN = "not-graded.txt"
+SET_ASIDE = "kept"  # where `loopcourse reset` and course updates put a workspace's earlier work
 
 _OPENING_BYTES = 2000
 _LIKE_A_NOTEBOOK = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|nbformat\w*|metadata)"\s*:')
@@ -36,6 +41,14 @@ class Paper:
     damaged: bool = False
 
     @property
+    def is_stand_in(self) -> bool:
+        return self.name in (f"{lesson.stem}/{STAND_IN}" for lesson in lessons())
+
+    @property
+    def is_set_aside(self) -> bool:
+        return SET_ASIDE in self.name.split("/")[:-1]
+
+    @property
     def lesson(self) -> Lesson | None:
         """The exercise that it answers or, when it cannot be read, that it seems meant for."""
         if self.submission:
@@ -50,16 +63,27 @@ class _TooMuch(Exception):
     pass
 
 
-def read_papers(upload: Upload) -> list[Paper]:
+def read_papers(upload: Upload, rewording: Rewording) -> list[Paper]:
     reader = _Reader()
     try:
-        return [
+        papers = [
             paper
             for entry in upload.entries
             for paper in reader.papers(entry.name, entry.size, entry.problem, entry.open)
         ]
     except _TooMuch as limit:
         return [Paper("the upload", problem=f"more than the limit of {limit}", damaged=True)]
+    for paper in papers:
+        paper.submission = paper.submission and reworded(paper.submission, rewording)
+    return papers
+
+
+def without_misfiled(papers: list[Paper]) -> list[Paper]:
+    """In submitted/, a copy that came with another assignment gives way to the assignment's own."""
+    stems = {lesson.stem: lesson for lesson in lessons()}
+    filed = [(paper, paper.lesson, stems.get(paper.name.partition("/")[0])) for paper in papers]
+    at_home = {lesson for _, lesson, folder in filed if lesson == folder}
+    return [p for p, lesson, folder in filed if folder in (None, lesson) or lesson not in at_home]
 
 
 class _Reader:
@@ -84,12 +108,16 @@ class _Reader:
                 raise UnusableInput(problem)
             with opener() as file:
                 opening = file.read(_OPENING_BYTES)
+                if Paper(name).is_stand_in:
+                    status = one_line(opening.decode(errors="replace"))
+                    wanted = status.startswith(UNREADABLE)
+                    raise UnusableInput(status)
                 wanted = wanted or _seems_a_notebook(opening)
                 if not wanted:
                     raise UnusableInput("not a notebook")
                 data = opening + self._rest(file, size)
             yield from self._unpack(name, data) if is_zip else [_paper(name, data)]
-        except (UnusableInput, OSError, zlib.error, *ZIP_ERRORS) as error:
+        except (UnusableInput, OSError, *ZIP_ERRORS) as error:
             why = error.strerror if isinstance(error, OSError) else str(error)
             yield Paper(name, problem=why or "damaged", damaged=wanted)
 

@@ -24,21 +24,21 @@ class Sheet:
     rows: list[Row]
     delimiter: str
 
-    def column(self, *titles: str) -> int | None:
-        """The first column with one of the titles, whatever its case and spacing."""
-        wanted = {plain(title) for title in titles}
-        return next((at for at, title in enumerate(self.header) if plain(title) in wanted), None)
+    def column(self, title: str) -> int | None:
+        """The first column with the title, whatever its case and spacing."""
+        return next((at for at, it in enumerate(self.header) if plain(it) == plain(title)), None)
 
-    def maximum(self, text: str, what: str) -> float:
+    def maximum(self, text: str) -> float:
         """The points that the LMS's assignment is out of."""
-        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text.strip()):
-            raise UnusableInput(f"{self.path}: {what} is {text!r}; write it without a separator")
+        what = f"{self.path}: the maximum grade is {text!r}"
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", plain(text)):
+            raise UnusableInput(f"{what}; write it without a separator")
         try:
-            number = float(text.replace(",", "."))
+            number = float(plain(text).replace(",", "."))
         except ValueError:
             number = 0
         if not 0 < number < math.inf:
-            raise UnusableInput(f"{self.path}: {what} is {text!r}; it must be a number of points")
+            raise UnusableInput(f"{what}; it must be a number of points")
         return number
 
     def text(self, name_columns: int) -> str:

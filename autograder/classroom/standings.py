@@ -9,6 +9,8 @@ from autograder.classroom.outcome import GRADED
 from autograder.classroom.students import Student
 from autograder.classroom.written import WRITTEN
 
+TO_REVIEW = "a manual mark waits for review in Formgrader"
+
 
 class Grade(NamedTuple):
     cell: str
@@ -17,6 +19,7 @@ class Grade(NamedTuple):
     extra: float | None
     points: float
     to_review: bool
+    is_outdated: bool = False  # its manual mark was given to work that has since been replaced
 
     @property
     def score(self) -> float | None:
@@ -84,14 +87,15 @@ def standings(gradebook: Gradebook) -> list[Standing]:
     grades = defaultdict(list)
     for submission, *values in gradebook.run(
         """SELECT grade.notebook_id, name, auto_score, manual_score, extra_credit, max_score,
-                  needs_manual_grade
+                  needs_manual_grade, needs_manual_grade AND manual_score = outdated.score
            FROM grade JOIN base_cell ON base_cell.id = cell_id
-           JOIN grade_cells ON grade_cells.id = cell_id"""
+           JOIN grade_cells ON grade_cells.id = cell_id
+           LEFT JOIN loopcourse_outdated_mark AS outdated ON grade_id = grade.id"""
     ):
         grades[submission].append(Grade(*values))
     rows = gradebook.run(
-        """SELECT name, lms, lms_id, submission_id, bugs, lesson, status, attempted, file, notes,
-                  late, coalesce(late_submission_penalty, 0)
+        """SELECT student_id, name, lms, lms_id, submission_id, bugs, lesson, status, attempted,
+                  file, notes, late, coalesce(late_submission_penalty, 0)
            FROM loopcourse_outcome
            JOIN loopcourse_student ON loopcourse_student.id = student_id
            JOIN student ON student.id = student_id
@@ -99,8 +103,8 @@ def standings(gradebook: Gradebook) -> list[Standing]:
            WHERE submission_id IS submitted_notebook.id ORDER BY name, lesson"""
     )
     return [
-        Standing(Student(name, lms, lms_id), grades[submission], bugs.split(), *rest)
-        for name, lms, lms_id, submission, bugs, *rest in rows
+        Standing(Student(name, lms, lms_id, id), grades[submission], bugs.split(), *rest)
+        for id, name, lms, lms_id, submission, bugs, *rest in rows
     ]
 
 

@@ -1,7 +1,7 @@
-"""Inside stock nbgrader: a class folder's nbgrader_config.py sends autograde and export here.
+"""Inside stock nbgrader: a class folder's nbgrader_config.py calls `use_loopcourse`.
 
-A preprocessor would not do. Before any runs, nbgrader has given up on a renamed or damaged
-notebook, and has left the student's earlier score standing.
+Autograde is replaced whole. A preprocessor would not do: before any runs, nbgrader has given up
+on a renamed or damaged notebook, and has left the student's earlier score standing.
 """
 
 from dataclasses import replace
@@ -11,18 +11,17 @@ from typing import Any
 
 from nbformat.v4 import new_notebook
 from nbgrader.converters import Autograde, NbGraderException
-from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.classroom.batch import Settings, grade_class, require_confinement
+from autograder.classroom.batch import Settings, grade_class
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.outcome import Outcome
-from autograder.classroom.standings import figure, standings
+from autograder.classroom.pool import require_confinement
+from autograder.classroom.stock_export import QuotedExport
+from autograder.classroom.stock_feedback import ReleaseToExchangeUsers
 from autograder.classroom.summary import write_summaries
-from autograder.classroom.tables import as_text, to_csv
 from autograder.classroom.uploads import Upload, collect
 from autograder.errors import UnusableInput
-from autograder.files import write_whole
 from autograder.material import Lesson, lessons
 
 _stock_start = Autograde.start
@@ -31,6 +30,7 @@ _stock_start = Autograde.start
 def use_loopcourse(config: Any, confined: bool = True) -> None:
     config.Loopcourse.confined = confined
     config.ExportApp.plugin_class = QuotedExport
+    config.ExchangeFactory.setdefault("release_feedback", ReleaseToExchangeUsers)
     Autograde.start = _start
 
 
@@ -87,45 +87,3 @@ def _assign_late_penalties(converter: Any, lesson: Lesson, outcomes: list[Outcom
         if outcome.result:
             whose = names | {"student": outcome.student.id, "db_url": converter.coursedir.db_url}
             AssignLatePenalties(parent=converter).preprocess(new_notebook(), {"nbgrader": whose})
-
-
-class QuotedExport(ExportPlugin):  # type: ignore[misc]
-    """nbgrader's columns, but quoted, with a status, and with no 0 for what was not graded."""
-
-    def export(self, gradebook: Any) -> None:
-        folder = ClassFolder(Path(self.parent.coursedir.root))
-        with folder.gradebook() as ours:
-            known = {(row.student.id, row.lesson): row for row in standings(ours)}
-        numbers = {lesson.stem: lesson.number for lesson in lessons()}
-        rows = [
-            ["assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"]
-            + ["raw_score", "late_submission_penalty", "score", "max_score", "status"]
-        ]
-        students = [each for each in gradebook.students if _is_chosen(each.id, self.student)]
-        for assignment in gradebook.assignments:
-            if not _is_chosen(assignment.name, self.assignment):
-                continue
-            submissions = {each.student_id: each for each in assignment.submissions}
-            for student in students:
-                submission = submissions.get(student.id)
-                standing = known.get((student.id, numbers.get(assignment.name, -1)))
-                raw = submission.score if submission else 0.0
-                penalty = submission.late_submission_penalty if submission else 0.0
-                scores = [str(float(n)) for n in (raw, penalty, max(0, raw - penalty))]
-                status = "graded" if submission else "not submitted"
-                if standing and not standing.is_graded:
-                    status = standing.status
-                    scores = ["", "", ""] if standing.total is None else scores
-                elif standing and standing.total is None:
-                    status = f"written answer not marked; code {figure(standing.auto_score)}"
-                about = [assignment.name, assignment.duedate, submission and submission.timestamp]
-                about += [student.id, student.last_name, student.first_name, student.email]
-                texts = [as_text(str(value or "")) for value in about]
-                rows.append([*texts, *scores, str(assignment.max_score), status])
-        path = Path(self.to or "grades.csv")
-        self.log.info("Exporting grades to %s", path)
-        write_whole(path, to_csv(rows))
-
-
-def _is_chosen(name: str, chosen: list[Any]) -> bool:
-    return not chosen or name in map(str, chosen)

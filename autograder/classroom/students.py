@@ -1,6 +1,7 @@
 """Who handed a file in, read from its place in a folder or from the name that an LMS gave it."""
 
 import hashlib
+import os
 import re
 import unicodedata
 from pathlib import PurePosixPath
@@ -11,24 +12,31 @@ from autograder.views.text import one_line
 
 _ID = r"[1-9]\d*"  # never a leading zero, which tells an id from the 01 of 01_loop.ipynb
 _CANVAS = re.compile(
-    rf"(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<id>{_ID})_(?:{_ID}_|(?=(?:text|link)\.html$))(?P<file>.+)"
+    rf"(?P<name>\S*?)(?P<late>_LATE|_late)?_(?P<id>{_ID})_(?:{_ID}_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_(?:\d+_)?(?P<file>.+)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 # Formgrader puts ids into pages, scripts, addresses and file patterns without escaping them.
 _UNSAFE_IN_AN_ID = re.compile(r"""[<>"&`\\/:|*?\[\]{}%#]|^[-=+@. ]""")
 _MAX_ID_BYTES = 100
+_LETTERS_IN_COMMON = 4
 
 
 class Student(Struct, frozen=True):
     name: str
     lms: str = ""  # "canvas" or "moodle", where the LMS gave an id
     lms_id: str = ""
+    filed_as: str = ""  # the id that they were first given, which outlasts a change of name
 
     @property
     def id(self) -> str:
         """The name in nbgrader's gradebook and folders."""
-        return safe_name(self.name)
+        return self.filed_as or safe_name(self.name)
+
+    @property
+    def person(self) -> str:
+        """The name without the LMS's id."""
+        return self.name.removesuffix(f"_{self.lms_id}") if self.lms else self.name
 
 
 class Owner(Struct):
@@ -43,6 +51,22 @@ def safe_name(name: str) -> str:
         return name
     likeness = _UNSAFE_IN_AN_ID.sub("_", name[: _MAX_ID_BYTES // 5]) or "_"
     return f"{likeness}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def are_alike(one: str, other: str) -> bool:
+    """Whether two names could be one person's: they share a word, a start or an end."""
+    words, other_words = _words(one), _words(other)
+    if any(len(word) > 1 for word in set(words) & set(other_words)):
+        return True
+    letters = ["".join(words), "".join(other_words)]  # Canvas runs the words together
+    ends = os.path.commonprefix(letters), os.path.commonprefix([each[::-1] for each in letters])
+    return letters[0] == letters[1] or max(map(len, ends)) >= _LETTERS_IN_COMMON
+
+
+def _words(name: str) -> list[str]:
+    """Without case or accents."""
+    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return re.findall(r"[^\W\d_]+", "".join(letters).casefold())
 
 
 def owner_of(path: tuple[str, ...], is_folder: bool = False) -> Owner | None:

@@ -4,16 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from autograder.classroom.exercise_file import automatic_points
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.standings import Standing, figure, points, standings
+from autograder.classroom.standings import TO_REVIEW, Standing, figure, points, standings
 from autograder.classroom.tables import as_text, to_csv
 from autograder.diagnosis.catalogue import catalogue
+from autograder.diagnosis.comparison import plural
 from autograder.files import write_whole
 from autograder.material import Lesson, lessons
 from autograder.views.html import page, render
-
-TO_REVIEW = "a manual mark waits for review in Formgrader"
 
 _COLUMNS = (
     *("student", "lesson", "auto_score", "max_auto_score", "status", "written_score"),
@@ -31,7 +29,7 @@ def write_summaries(folder: ClassFolder) -> list[Standing]:
         "report.html",
         sections=sections,
         ungraded=[row for row in rows if not row.is_graded],
-        students=len({row.student for row in rows}),
+        submissions=plural(len(rows), "submission"),
         known=catalogue(),
         figure=figure,
     )
@@ -60,7 +58,7 @@ class _Section:
 
     def __post_init__(self) -> None:
         self.graded = [row for row in self.rows if row.is_graded]
-        self.out_of = int(sum(automatic_points(self.lesson).values()))
+        self.out_of = sum(self.lesson.points.values())
         scores = [int(row.auto_score or 0) for row in self.graded]
         self.median = median(scores) if scores else None
         counts = Counter(scores)

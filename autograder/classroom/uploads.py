@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -18,7 +19,7 @@ from autograder.views.text import one_line
 MAX_ZIP_BYTES = 4 * 10**9
 MAX_ZIP_ENTRIES = 100_000
 
-ZIP_ERRORS = (zipfile.BadZipFile, NotImplementedError, ValueError, EOFError)
+ZIP_ERRORS = (zipfile.BadZipFile, NotImplementedError, ValueError, EOFError, zlib.error)
 _NOT_WORK = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "$RECYCLE.BIN"}
 _IN_A_WORKSPACE = re.compile(r"exercises|course|workspace|0\d_\w+")
 
@@ -45,6 +46,7 @@ class Upload:
     student: Student
     entries: list[Entry] = field(default_factory=list)
     late: bool | None = None
+    is_from_lms: bool = False
 
 
 @dataclass
@@ -71,7 +73,9 @@ def collect(source: Path, class_folder: Path) -> list[Upload]:
         inner = each.parts[skipped:]
         if not inner or not (owner := owner_of(inner, each.is_folder or bool(each.problem))):
             continue
-        upload = uploads.setdefault(owner.student.id, Upload(owner.student, late=owner.late))
+        is_from_lms = bool(owner.student.lms) or owner.late is not None
+        first = Upload(owner.student, [], owner.late, is_from_lms)
+        upload = uploads.setdefault(owner.student.id, first)
         if not each.is_folder:
             path = source.joinpath(*each.parts) if each.index is None else source
             name = "/".join(owner.file) or owner.student.name
@@ -173,7 +177,12 @@ def _wrappers(found: list[Found], source: Path) -> int:
     """How many folders stand around the whole class, as when a folder was zipped or unzipped."""
     depth = 0
     while True:
-        paths = [each.parts[depth:] for each in found if len(each.parts) > depth]
+        # A README or a desktop.ini beside the folder does not make the folder a student.
+        paths = [
+            path
+            for each in found
+            if (path := each.parts[depth:]) and (path[1:] or owner_of(path, each.is_folder))
+        ]
         inside = {path[1] for path in paths if len(path) > 1}
         if len({path[0] for path in paths}) != 1 or not inside or has_lms_name(paths[0][0]):
             return depth
@@ -183,6 +192,6 @@ def _wrappers(found: list[Found], source: Path) -> int:
         )
         if any(map(_IN_A_WORKSPACE.fullmatch, folders)):
             return depth
-        if not is_class and not all(map(has_lms_name, inside)):
+        if not is_class and 2 * sum(map(has_lms_name, inside)) <= len(inside):
             return depth
         depth += 1

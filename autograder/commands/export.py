@@ -67,7 +67,7 @@ def _sheet(args: argparse.Namespace, lesson: Lesson, rows: list[Standing]) -> in
     if not graded:
         raise UnusableInput(f"nothing has been graded for exercise {lesson.number}")
     out = _destination(args, f"{form.lms}-{lesson.stem}.csv")
-    filling = fill(form, graded, args.code_only)
+    filling = fill(form, graded, [row for row in rows if not row.lesson], args.code_only)
     write_whole(out, form.sheet.text(form.name_columns))
     title = form.sheet.header[form.column]
     print(one_line(f"Filled in {filling.filled} of {len(graded)} grades under {title!r}: {out}"))

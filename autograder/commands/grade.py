@@ -6,14 +6,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from autograder.classroom.batch import Settings, grade_class, require_confinement
+from autograder.classroom.batch import Settings, grade_class
 from autograder.classroom.folder import ClassFolder
+from autograder.classroom.outcome import Outcome
+from autograder.classroom.pool import require_confinement
 from autograder.classroom.uploads import collect
 from autograder.errors import UnusableInput
 from autograder.material import lesson_named
 from autograder.views.text import one_line
 
-_PROBLEMS_SHOWN = 20
+_LINES_SHOWN = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,14 +43,34 @@ def run(args: argparse.Namespace) -> int:
         outcomes = grade_class(uploads, settings, bar.update)
     problems = [outcome for outcome in outcomes if not outcome.result]
     print(f"Graded {len(outcomes) - len(problems)} of {len(outcomes)} submissions.")
-    for outcome in problems[:_PROBLEMS_SHOWN]:
-        print(one_line(f"  {outcome.student.name}: {outcome.status}"))
-    if len(problems) > _PROBLEMS_SHOWN:
-        print(f"  and {len(problems) - _PROBLEMS_SHOWN} more, which the report lists")
+    _show("Not graded:", [f"{each.student.name}: {each.status}" for each in problems])
+    _show("Scores that changed:", [line for each in outcomes if (line := _change(each))])
+    _show(
+        "Graded before and left so, since this download is for another exercise:",
+        [
+            f"{each.student.name}, exercise {number}: to regrade it, add --lesson {number}"
+            for each in outcomes
+            for number in each.held_back
+        ],
+    )
     print(one_line(f"Grades:   {folder.grades}"))
     print(one_line(f"Report:   {folder.report}"))
     print(one_line(f"Feedback: {folder.root / 'feedback'}"))
     return 1 if problems else 0
+
+
+def _change(outcome: Outcome) -> str:
+    before, result = outcome.score_before, outcome.result
+    if before is None or not result or result.score == before:
+        return ""
+    return f"{outcome.student.name}, exercise {outcome.lesson}: from {before:g} to {result.score}"
+
+
+def _show(heading: str, lines: list[str]) -> None:
+    if lines:
+        print(heading, *(one_line(f"  {line}") for line in lines[:_LINES_SHOWN]), sep="\n")
+    if len(lines) > _LINES_SHOWN:
+        print(f"  and {len(lines) - _LINES_SHOWN} more")
 
 
 def _is_in_place(submissions: Path, folder: ClassFolder) -> bool:

@@ -2,9 +2,10 @@ from contextlib import nullcontext
 
 import pytest
 
-from autograder.classroom import batch
+from autograder.classroom import pool
 from autograder.runner import confine
 from autograder.runner.worker import Worker
+from tests.classroom.helpers import grade, write_files
 
 
 @pytest.fixture(scope="session")
@@ -19,5 +20,16 @@ def confined_worker():
 def warm(confined_worker):
     """Every `grade` in this process uses the one real worker, and so starts at once."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batch, "Worker", lambda confined: nullcontext(confined_worker))
+        patch.setattr(pool, "Worker", lambda confined: nullcontext(confined_worker))
         yield
+
+
+@pytest.fixture
+def hand_in(warm, tmp_path):
+    """Grade a new batch into the same class."""
+
+    def graded(files, *options):
+        source = tmp_path / f"batch{len(list(tmp_path.iterdir()))}"
+        return grade(write_files(source, files), tmp_path / "class", *options)
+
+    return graded

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import sqlite3
 import zipfile
@@ -23,6 +24,16 @@ def saved(cells=RIGHT, change=None):
     if change:
         change(data["cells"])
     return json.dumps(data, indent=1).encode()
+
+
+def solved(number, cells=None):
+    """Another exercise's notebook: the right answers, or else `cells`."""
+    lesson = lessons()[number - 1]
+    return json.dumps(notebook(lesson, reference(lesson) if cells is None else cells)).encode()
+
+
+def zipped(files):
+    return write_zip(io.BytesIO(), files).getvalue()
 
 
 def cell(source, kind="code"):
@@ -60,6 +71,12 @@ def grade(source, folder, *options):
 def grades(folder, name="grades.csv", key="student"):
     with open(folder / name, encoding="utf-8", newline="") as file:
         return {row[key]: row for row in csv.DictReader(file)}
+
+
+def scores(folder):
+    """Each row's automatic score, by student and lesson."""
+    with open(folder / "grades.csv", encoding="utf-8", newline="") as file:
+        return {(row["student"], row["lesson"]): row["auto_score"] for row in csv.DictReader(file)}
 
 
 def mark(folder, student, score, comment=None):

@@ -2,14 +2,17 @@ import csv
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import pytest
 
 from tests.classroom.helpers import (
     NAME,
+    RIGHT,
     STEM,
     WRONG,
     grade,
@@ -106,7 +109,7 @@ def test_moodle_gets_its_grades_scaled_and_nothing_else_changes(export):
     "resave",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "Grades for week 1\n\n" + text + ",,,\n\n",
+        lambda text: "Agents,,,,\nGrades for week 1,,,,\n\n" + text + ",,,\n\n",
         lambda text: resaved(text, quoting=csv.QUOTE_ALL),
         lambda text: text.replace("\n", ",,\n"),
     ],
@@ -137,6 +140,53 @@ def test_no_grade_goes_to_a_student_on_a_guess(export):
     assert "doejane_13: is not in the sheet" in said and "zoe: matches 2 rows" in said
 
 
+def test_a_moodle_teams_number_is_not_taken_for_a_participants(export):
+    status, sheet, said = export("moodle", MOODLE.replace("501,Al Ng", "501,Kim Lee"))
+    assert (status, column(sheet, 4)[:2]) == (1, ["", "37.5"])
+    assert "Al Ng_501: that number is Kim Lee's" in said
+
+
+def test_a_blind_download_fills_a_worksheet_with_or_without_names(export, hand_in, tmp_path):
+    hand_in({f"Participant_501_assignsubmission_file/{NAME}": saved(WRONG)})
+    blind = "Identifier,Status,Grade,Maximum grade\nParticipant 501,Submitted,,10\n"
+    for text, at, score in ((blind, 2, "4"), (MOODLE, 4, "40")):
+        status, sheet, _ = export("moodle", text, "--code-only", folder=tmp_path / "class")
+        assert (status, column(sheet, at)[0]) == (0, score)
+
+
+@pytest.mark.parametrize("title", ["Week 3: exercise 01 (loops)", "Lesson 1: The loop", STEM])
+def test_a_canvas_assignment_is_found_by_its_title(export, title):
+    text = CANVAS.replace("Exercise 1", title).replace("Quiz", "Lesson 1 quiz")
+    assert column(export("canvas", text)[1], 6)[1] == "12"
+
+
+def test_a_mark_for_work_that_has_changed_is_not_exported(export, hand_in, tmp_path):
+    hand_in({f"doejane_12_1_{NAME}": saved()})
+    mark(tmp_path / "class", "doejane_12", 0)
+    hand_in({f"doejane_12_2_{NAME}": saved(RIGHT | {"written": "A better answer."})})
+    status, sheet, said = export("canvas", CANVAS, folder=tmp_path / "class")
+    assert (status, column(sheet, 6)[1]) == (1, "") and "review" in said
+    assert export("canvas", CANVAS, "--code-only", folder=tmp_path / "class")[0] == 0
+    mark(tmp_path / "class", "doejane_12", 0)
+    assert column(export("canvas", CANVAS, folder=tmp_path / "class")[1], 6)[1] == "10"
+
+
+def test_a_mark_that_a_script_put_in_an_older_gradebook_is_exported(export, hand_in, tmp_path):
+    hand_in({f"doejane_12_1_{NAME}": saved()})
+    with closing(sqlite3.connect(tmp_path / "class/gradebook.db")) as gradebook, gradebook:
+        gradebook.execute("DROP TABLE loopcourse_outdated_mark")
+        gradebook.execute("UPDATE grade SET manual_score = 1 WHERE needs_manual_grade")
+    status, sheet, _ = export("canvas", CANVAS, folder=tmp_path / "class")
+    assert (status, column(sheet, 6)[1]) == (0, "11")
+
+
+def test_a_file_for_no_known_lesson_is_named(export, hand_in, tmp_path):
+    hand_in({f"doejane_12_1_{NAME}": saved()})
+    hand_in({"doejane_13_2_work.pdf": b"%PDF"})
+    status, _, said = export("canvas", CANVAS, "--code-only", folder=tmp_path / "class")
+    assert status == 1 and "doejane_13: no exercise found" in said
+
+
 def test_what_is_unmarked_or_unreadable_is_not_exported_as_zero(export, tmp_path):
     files = {f"doejane_12_1_{NAME}": saved(), f"doejane_13_2_{NAME}": b"{"}
     folder = tmp_path / "class"
@@ -153,6 +203,7 @@ def test_what_is_unmarked_or_unreadable_is_not_exported_as_zero(export, tmp_path
         ("canvas", MOODLE, "not a Canvas gradebook"),
         ("moodle", CANVAS, "not a Moodle grading worksheet"),
         ("canvas", CANVAS.replace("Exercise 1", "Exercise 12"), "--column"),
+        ("canvas", CANVAS.replace("Exercise 1", "Lesson 1 quiz"), "--column"),
         ("canvas", CANVAS.replace("12.00", "0"), "number of points"),
         ("canvas", CANVAS.replace('"Roe, Zoë"', "Roe, Zoë").replace("A,,,", "A,,,1"), "more cells"),
         ("moodle", MOODLE.replace("100.00", "1.000"), "separator"),

@@ -1,7 +1,7 @@
 """One class, in which each student has had a different mishap."""
 
-import io
 import json
+import shutil
 
 import nbformat
 import pytest
@@ -20,7 +20,7 @@ from tests.classroom.helpers import (
     grade,
     saved,
     write_files,
-    write_zip,
+    zipped,
 )
 
 SCRIPT = "<script>alert(1)</script>"
@@ -54,10 +54,6 @@ def forge_outputs(each):
     each["outputs"] = [{"output_type": "execute_result", "data": data, "metadata": {}}]
     each["metadata"] |= {"tags": ["skip-execution"]}
     each["metadata"]["nbgrader"]["points"] = 100
-
-
-def zipped(files):
-    return write_zip(io.BytesIO(), files).getvalue()
 
 
 BLANK = saved({})
@@ -125,6 +121,7 @@ UNSCORED = {
     "only a backup": ({f".ipynb_checkpoints/{NAME}": saved()}, "no files, apart from backups"),
     "the lesson": ({NAME: LESSON.lesson_path.read_bytes()}, "this is a lesson"),
     "bad zip": ({"work.zip": b"PK"}, "unreadable: work.zip"),
+    "bad zip beside blank": ({"work.zip": b"PK", NAME: BLANK}, "unreadable: work.zip"),
     "zip bomb": ({"a.zip": zipped({NAME: b" " * 50_000_001})}, "larger than the limit of 50 MB"),
     "too many": (
         {f"{n}.ipynb": b"{}" for n in range(papers.MAX_NOTEBOOKS + 1)},
@@ -162,6 +159,17 @@ def test_what_cannot_be_graded_has_a_cause_and_no_score(rows, student):
     row = rows[student]
     assert UNSCORED[student][1] in row["status"]
     assert (row["lesson"], row["auto_score"], row["total"]) == ("1", "", "")
+
+
+def test_grading_the_class_folders_own_copies_changes_no_score(rows, folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "class")
+    for slow in ("prints for ever", "hogs memory", "blank lines"):
+        shutil.rmtree(copy / "submitted" / slow)
+
+    def verdicts(rows):
+        return [(r["lesson"], r["total"], r["auto_score"], r["status"][:9]) for r in rows.values()]
+
+    assert verdicts(grade(copy / "submitted", copy)) == verdicts(rows)
 
 
 def test_only_a_missing_written_answer_is_scored_without_a_person(rows):

@@ -29,17 +29,6 @@ from tests.classroom.helpers import (
 )
 
 
-@pytest.fixture
-def hand_in(warm, tmp_path):
-    """Grade a new batch into the same class."""
-
-    def graded(files, *options):
-        source = tmp_path / f"batch{len(list(tmp_path.iterdir()))}"
-        return grade(write_files(source, files), tmp_path / "class", *options)
-
-    return graded
-
-
 def test_a_regrade_replaces_scores_and_keeps_marks_comments_and_earlier_work(hand_in, tmp_path):
     folder = tmp_path / "class"
     hand_in({f"ann/{NAME}": saved(), f"bo/{NAME}": saved()})
@@ -118,6 +107,13 @@ def test_a_class_from_a_course_with_other_points_is_refused(hand_in, tmp_path, c
         gradebook.execute("UPDATE grade_cells SET max_score = 50")
     assert run("grade", tmp_path / "batch0", "--class", tmp_path / "class") == 2
     assert "new class folder" in capsys.readouterr().err
+
+
+def test_a_change_to_another_exercises_points_stops_nothing(hand_in, tmp_path):
+    assert run("init-class", tmp_path / "class") == 0
+    with closing(sqlite3.connect(tmp_path / "class/gradebook.db")) as gradebook, gradebook:
+        gradebook.execute("UPDATE base_cell SET name = 'check-gone' WHERE name = 'check-trim'")
+    assert hand_in({f"ann/{NAME}": saved()})["ann"]["auto_score"] == FULL
 
 
 @pytest.mark.parametrize("name", ["grades.csv", "nbgrader_config.py"])

@@ -101,7 +101,12 @@ def test_from_release_to_feedback(api, folder, tmp_path, monkeypatch):
     assert api.get_autograded_students(STEM) == {student}
     assert api.get_submission(STEM, student)["code_score"] == float(PARTIAL)
     assert grade(folder / "submitted", folder)[student]["auto_score"] == PARTIAL
-    succeeded(api.release_feedback(STEM, student))
+    grade(write_files(tmp_path / "lms", {f"a,b_1_2_{NAME}": saved()}), folder)
+    refused = api.release_feedback(STEM, "a,b_1")
+    assert not refused["success"] and "did not submit through the exchange" in refused["log"]
+    released = api.release_feedback(STEM, "*")
+    succeeded(released)
+    assert "yourself: a,b_1" in released["log"]
     succeeded(api.generate_feedback(STEM, student))
     page = (folder / "feedback" / student / STEM / f"{STEM}.html").read_text()
     assert "Score: 4.0 / 12.0" in page and "forgot-tool-use" in page
