@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any
 
-from autograder.diagnosis.comparison import quoted
 from autograder.errors import UnusableInput
 from autograder.messages import Json, blocks_of, calls_in, content_blocks, results_in, role_of
 
@@ -41,7 +40,8 @@ def why_unreadable(message: Json) -> str:
     elif role_of(message) in ("human", "ai"):
         vendor = "LangChain's"
     elif role_of(message) not in _ROLES and not results_in(message):
-        return f'has the role {quoted(role_of(message), 20)}, not "user", "assistant" or "tool"'
+        role = json.dumps(str(role_of(message))[:20], ensure_ascii=False)  # spaces and all
+        return f'has the role {role}, not "user", "assistant" or "tool"'
     else:
         return ""
     return f"is in {vendor} format; only Anthropic and OpenAI chat messages are read"

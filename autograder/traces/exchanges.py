@@ -1,5 +1,7 @@
 """Recordings of HTTP exchanges. Only bodies and statuses are read: headers can hold a key."""
 
+import base64
+from contextlib import suppress
 from typing import Any
 
 from autograder.diagnosis.comparison import plural
@@ -18,7 +20,10 @@ def read_exchanges(values: Numbered, notes: list[str]) -> list[Conversation]:
         request = as_object(as_object(exchange).get("request"))
         if not request:
             raise UnusableInput(f'{where} has no "request", unlike the exchanges around it')
-        body = as_object(_body(request))
+        body = _body(request)
+        if isinstance(body, str) and '"messages"' in body:
+            raise UnusableInput(f"in {where}, the request's body is cut off or is not valid JSON")
+        body = as_object(body)
         counts_tokens = "/count_tokens" in str(request.get("url") or request.get("uri"))
         if counts_tokens or not isinstance(body.get("messages"), list):
             others += 1
@@ -35,8 +40,11 @@ def read_exchanges(values: Numbered, notes: list[str]) -> list[Conversation]:
 
 def _body(side: Json) -> Any:
     """A body as the SDK's snapshots, VCR cassettes or HAR files hold it, or saved by itself."""
-    har = as_object(side.get("postData") or side.get("content")).get("text")
-    body = side.get("body", har or side)
+    har = as_object(side.get("postData") or side.get("content"))
+    body = side.get("body", har.get("text") or side)
+    if har.get("encoding") == "base64" and isinstance(body, str):
+        with suppress(ValueError):  # what is left as it was is refused as encoded
+            body = base64.b64decode(body).decode()
     return parsed(as_object(body).get("string", body))
 
 
@@ -57,7 +65,9 @@ def _receive(exchange: Json, assembly: Assembly) -> None:
     status = status if isinstance(status, int) else None
     body = _body(side)
     body = unstreamed(body) if isinstance(body, str) else as_object(body)
-    if (error := body.get("error")) or (status or 200) >= 300:
+    if side.get("status") == 0:  # how a HAR file records a timeout or a cancelled request
+        assembly.error("No response came.", None)
+    elif (error := body.get("error")) or (status or 200) >= 300:
         code = as_object(as_object(error).get("details")).get("error_code")
         negotiating = code == "thread_unsupported_request"  # the SDK then sends the whole history
         words = str(as_object(error).get("message") or "")

@@ -1,5 +1,6 @@
 """Every format gives the same reading, and what real recordings hold is no fault."""
 
+import base64
 import json
 
 import pytest
@@ -18,6 +19,7 @@ from tests.traces.recordings import (
     exchange,
     exchanges,
     failure,
+    har,
     jsonl,
     openai,
     reply_of,
@@ -205,3 +207,25 @@ def test_a_long_trace_holds_each_message_once(format):
     trace = parse_trace(FORMATS[format](chain(3000)))
     assert (trace.turns, trace_faults(trace)) == (3001, [])
     assert sum(len(step.context.added) for step in trace.steps) <= 6002
+
+
+def test_a_har_file_may_hold_encoded_bodies_and_requests_that_timed_out():
+    recording = har(chain(1))
+    entries = recording["log"]["entries"]
+    content = entries[0]["response"]["content"]
+    content |= {"text": base64.b64encode(content["text"].encode()).decode(), "encoding": "base64"}
+    entries.insert(1, entries[1] | {"response": {"status": 0, "content": {"size": 0}}})
+    assert reading(recording) == (2, 1, [])
+
+
+def test_a_request_that_is_cut_off_is_not_taken_for_another_kind():
+    recording = har(chain(1))
+    sent = recording["log"]["entries"][0]["request"]["postData"]
+    sent["text"] = sent["text"][:-5]
+    with pytest.raises(UnusableInput, match="item 0, the request's body is cut off"):
+        reading(recording)
+
+
+def test_a_role_is_quoted_with_the_space_that_spoils_it():
+    with pytest.raises(UnusableInput, match='has the role "user ", not'):
+        reading([{"role": "user ", "content": "Hello."}])
