@@ -32,6 +32,7 @@ class Finding(Struct):
     api_error: str = ""
     place: Place | None = None
     index: int | None = None  # the message at fault, when a whole conversation was read
+    retold_in: int = 0  # a later lesson whose own hints for this bug fit better
 
 
 class CheckResult(Struct):

@@ -20,13 +20,23 @@ class Bug:
 
 
 @cache
-def catalogue() -> dict[str, Bug]:
+def _tellings() -> dict[tuple[str, int], Bug]:
+    """A lesson's file may list an earlier lesson's bug again, with hints that fit its own parts."""
     return {
-        name: Bug(name, int(path.name[:2]), **entry)
+        (name, int(path.name[:2])): Bug(name, int(path.name[:2]), **entry)
         for path in sorted((Path(__file__).parent / "bugs").glob("*.toml"))
         for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()
     }
 
 
-def bug(name: str) -> Bug:
-    return catalogue()[name]
+@cache
+def catalogue() -> dict[str, Bug]:
+    """Each bug as the first lesson to have it tells it."""
+    first: dict[str, Bug] = {}
+    for each in _tellings().values():
+        first.setdefault(each.name, each)
+    return first
+
+
+def bug(name: str, retold_in: int = 0) -> Bug:
+    return _tellings().get((name, retold_in)) or catalogue()[name]

@@ -40,7 +40,7 @@ def next_hint(workspace: Workspace | None, lesson: Lesson, part: PartResult) -> 
         )
         return Help(part.name, [words, *part.notes])
     finding = part.findings[0]
-    known = bug(finding.bug)
+    known = bug(finding.bug, finding.retold_in)
     shown = known.hints[: _times_asked(workspace, f"hint {part.name} {known.name}")]
     paragraphs = [finding.message, *(f"Hint {at}: {hint}" for at, hint in enumerate(shown, 1))]
     if len(shown) < len(known.hints):

@@ -38,7 +38,7 @@ def finding_text(finding: Finding) -> str:
         facts.append(wrapped(f"The API answered {finding.api_error}"))
     if finding.place:
         facts.append(one_line(f"  {place_words(finding.place)}:  {finding.place.code}"))
-    if background := bug(finding.bug).background:
+    if background := bug(finding.bug, finding.retold_in).background:
         facts.append(f"  Background: {background}")
     return "\n\n".join([*pieces, "\n".join(facts)] if facts else pieces)
 
