@@ -11,8 +11,9 @@ def risky_habits(record: Record) -> Iterator[str]:
     if last is None:
         return
     messages = last.messages
-    # A request that rules out calls, such as one for a summary, has to say what it wants.
+    # A request that is no turn of a loop, such as one for a summary, has to say what it wants.
     may_call = last.request.get("tools") and last.request.get("tool_choice") != {"type": "none"}
+    is_turn = may_call and record.tool_runs
     if any(isinstance(message, dict) and "stop_reason" in message for message in messages):
         yield (
             "You append the whole response object, with its id and usage. The API documents only "
@@ -24,7 +25,7 @@ def risky_habits(record: Record) -> Iterator[str]:
                 "Your replies go back with null fields, as plain model_dump() writes them. Some "
                 "servers refuse those. Appending reply.content as it is avoids them."
             )
-        if may_call and of_type(turn.blocks, "tool_result") and of_type(turn.blocks, "text"):
+        if is_turn and of_type(turn.blocks, "tool_result") and of_type(turn.blocks, "text"):
             yield (
                 "You add text after tool results. That is valid, but a real model sometimes "
                 "answers it with an empty reply. Standing instructions belong in the system prompt."
