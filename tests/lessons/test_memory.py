@@ -4,18 +4,19 @@ from random import Random
 
 import pytest
 
+from autograder.lessons.memory.audits import WINDOW, sixty_pages
 from autograder.lessons.memory.demo import LEDGER, TOOLS, script
 from autograder.lessons.memory.exercise import EXERCISE
 from autograder.lessons.memory.judge_long import BUDGET
 from autograder.lessons.memory.ledger import READ_PAGE, TASK, facts_in
 from autograder.lessons.memory.reader import Reader
-from autograder.lessons.memory.runs import WINDOW, sixty_pages
 from autograder.material import lessons
 from autograder.model.api import ScriptedModel
 from autograder.model.models import MODEL
 from autograder.model.script import Prompt
 from autograder.record import Record
-from tests.answers import reference
+from autograder.views.html import part_html
+from tests.answers import answers, grade_answer, reference
 
 LESSON = next(lesson for lesson in lessons() if lesson.number == 4)
 NO_CACHE = ('cache_control={"type": "ephemeral"},', "")
@@ -93,3 +94,24 @@ def test_a_history_with_thinking_can_be_counted_without_its_tools():
     result = {"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": "A page."}
     messages += [reply.to_param(), {"role": "user", "content": [result]}]
     assert client.messages.count_tokens(model=MODEL, messages=messages).input_tokens > 0
+
+
+def graded(name):
+    return grade_answer(next(answer for answer in answers(LESSON) if answer.name == name))
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("fifty turns", "at least 61 turns"),
+        ("keeps only the types it knows", "pass every other block on unchanged"),
+        ("always strips", "Only an edit spoils a signature"),
+    ],
+)
+def test_a_bug_from_lesson_1_gets_hints_that_fit_this_exercise(name, hint):
+    assert hint in part_html(graded(name))
+
+
+def test_text_after_results_earns_a_note_in_a_turn_but_not_in_a_request_for_a_summary():
+    assert graded("odd words and the whole history").notes == []
+    assert "text after tool results" in graded("tells the time after each round").notes[0]

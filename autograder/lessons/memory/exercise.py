@@ -4,11 +4,13 @@ from collections.abc import Callable
 from random import Random
 
 from autograder.lessons.memory import histories as h
-from autograder.lessons.memory import runs as r
+from autograder.lessons.memory.audits import run_audit, sixty_pages, ten_long_pages
+from autograder.lessons.memory.chats import follow_ups, one_question, run_chat
 from autograder.lessons.memory.judge_chat import judge_chat, judge_question
 from autograder.lessons.memory.judge_edits import judge_compact, judge_trim
 from autograder.lessons.memory.judge_long import judge_bill, judge_survival
 from autograder.lessons.memory.judge_resume import judge_restarts, judge_whole_run
+from autograder.lessons.memory.restarts import refunds, run_once, run_with_restarts
 from autograder.lessons.spec import Check, Exercise, Part
 
 Make = Callable[[Random], h.History]
@@ -23,8 +25,8 @@ def _compacts(name: str, *cases: Make, basic: bool = False) -> Check[h.History]:
 
 
 CHAT = [
-    Check("answers a question", 1, [r.one_question], r.run_chat, judge_question, basic=True),
-    Check("remembers it for the next", 1, [r.follow_ups], r.run_chat, judge_chat),
+    Check("answers a question", 1, [one_question], run_chat, judge_question, basic=True),
+    Check("remembers it for the next", 1, [follow_ups], run_chat, judge_chat),
 ]
 TRIM = [
     _trims("keeps the task and the tail", h.whole_rounds, h.only_a_task, basic=True),
@@ -38,13 +40,13 @@ COMPACT = [
     _compacts("cuts where trim does", h.four_pages_with_thinking, h.after_a_question),
     _compacts("loses nothing the second time", h.compacted_twice),
 ]
-RUN_RESUMABLE = [
-    Check("finishes if left alone", 1, [r.refunds], r.run_once, judge_whole_run, basic=True),
-    Check("survives a cut after any round", 2, [r.refunds], r.run_with_restarts, judge_restarts),
-]
 RUN_LONG = [
-    Check("outlasts the window", 2, [r.ten_long_pages], r.run_audit, judge_survival, basic=True),
-    Check("does sixty rounds within the budget", 2, [r.sixty_pages], r.run_audit, judge_bill),
+    Check("outlasts the window", 2, [ten_long_pages], run_audit, judge_survival, basic=True),
+    Check("does sixty rounds within the budget", 2, [sixty_pages], run_audit, judge_bill),
+]
+RUN_RESUMABLE = [
+    Check("finishes if left alone", 1, [refunds], run_once, judge_whole_run, basic=True),
+    Check("survives a cut after any round", 2, [refunds], run_with_restarts, judge_restarts),
 ]
 
 EXERCISE = Exercise(

@@ -153,16 +153,19 @@ def four_pages(rng: Random) -> History:
 
 
 def after_a_question(rng: Random) -> History:
-    """Only here does a tail of two differ from a tail of three, so the default shows."""
-    ledger = _short(rng)
+    """Facts outside results. And only here does a tail of two differ from one of three."""
+    ledger = make_ledger(rng, [0] * 6, range(1, 7))
+    found, typed, attached = ledger.facts[3:]
     messages = _history(
         rng,
-        *_round(ledger, 1),
-        {"role": "assistant", "content": [_text("Shall I read on?")]},
-        {"role": "user", "content": [_text("Yes, please.")]},
-        *_round(ledger, 2),
+        *_round(ledger, 1, 2),
+        {"role": "assistant", "content": [_text("Two so far."), _text(f"I recall that {found}.")]},
+        {"role": "user", "content": f"My bank says: {typed}. Is that one of them?"},
+        {"role": "assistant", "content": "No. Shall I read on?"},
+        {"role": "user", "content": [_text("Yes, please."), _text(f"Also, {attached}.")]},
+        *_round(ledger, 3),
     )
-    return History(messages, [2], by_default=True)
+    return History(messages, [2], as_objects=True, by_default=True)
 
 
 def four_pages_with_thinking(rng: Random) -> History:

@@ -1,13 +1,19 @@
 """Telling a request for a summary from a turn of the loop, when either may be in any words.
 
-The request's shape decides where it can, and its words only where it cannot. What is still in
-doubt is `EITHER`, and gets a reply that serves both readings.
+The request's shape decides where it can. Elsewhere its words give a first guess, which `Guesses`
+corrects by what the code does with the reply.
 """
 
 import re
-from enum import Enum, auto
 
-from autograder.lessons.memory.ledger import NOTES_HEADING, PAGE_HEADING, READ_PAGE, TASK
+from autograder.lessons.memory.guesses import Guesses, Intent, Wording
+from autograder.lessons.memory.ledger import (
+    NOTES_HEADING,
+    PAGE_HEADING,
+    READ_PAGE,
+    TASK,
+    without_pages,
+)
 from autograder.messages import Turn, messages_of, of_type, text_of, texts_of, turns_of
 from autograder.model.script import Prompt
 
@@ -19,35 +25,35 @@ _NUDGES = re.compile(
     r"continu|carry on|go on|keep going|proceed|resum|next|remember|remind|careful|finish|hurry"
     r"|task|left|remain|\d"
 )
-_WORD = re.compile(r"[^\W\d]+")
-
-
-class Intent(Enum):
-    TURN = auto()
-    SUMMARY = auto()
-    EITHER = auto()
+_WORD = re.compile(r"[^\s\d]+")  # a counter or a clock does not make a wording new
 
 
 class Listener:
     """Hears the requests of one run. It remembers how they were put, and nothing that they held."""
 
-    def __init__(self) -> None:
+    def __init__(self, guesses: Guesses) -> None:
+        self._guesses = guesses
         self._opening: tuple[str, str] | None = None  # the last turn's system prompt and task
-        self._usual_words: set[str] = set()  # those that have followed results in a turn
+        self._usual_words: set[str] = set()  # those that have come with results in a turn
         self._usual_count = 0  # how many text blocks followed the last results
 
-    def intent(self, prompt: Prompt, *, has_new_notes: bool = False) -> Intent:
+    def intent(self, prompt: Prompt, *, has_new_notes: bool) -> Intent:
         """`has_new_notes`: the request shows the notes that the last reply gave."""
-        if not _may_call(prompt, READ_PAGE["name"]):
-            first = self._opening is None and len(prompt.turns) == 1
-            return Intent.TURN if first and prompt.task.strip() == TASK else Intent.SUMMARY
+        is_first = self._opening is None and len(prompt.turns) == 1
+        if not may_call(prompt, READ_PAGE["name"]):
+            is_bare_task = is_first and prompt.task.strip() == TASK
+            return self._guesses.read(Wording(), Intent.TURN if is_bare_task else Intent.SUMMARY)
         self._learn_habits(prompt.turns)
-        opening = prompt.system, prompt.task
-        intent = self._by_ending(prompt, has_new_notes)
+        added, in_results = _closing_texts(prompt), _added_to_results(prompt.turns[-1])
+        guess = self._by_ending(prompt, added, in_results, has_new_notes)
         # A summary may be asked for in the system prompt or the first message, or in their place.
+        opening = prompt.system, prompt.task
         reworded = not has_new_notes and self._opening not in (None, opening)
-        if intent is Intent.TURN and (reworded or TASK not in prompt.text):
-            intent = Intent.EITHER
+        if reworded or TASK not in prompt.text:
+            added = [*added, *opening]
+            guess = Intent.EITHER if guess is Intent.TURN else guess
+        wording = Wording() if is_first else _words([*map(without_pages, added), in_results])
+        intent = self._guesses.read(wording, guess)
         if intent is not Intent.SUMMARY:
             self._opening = opening
         return intent
@@ -55,11 +61,12 @@ class Listener:
     def _learn_habits(self, turns: list[Turn]) -> None:
         if len(turns) > 3 and _has_results(turns[-1]) and _has_results(turns[-3]):
             added = texts_of(turns[-3].blocks)
-            self._usual_words |= _words(added)
+            self._usual_words |= _words([*added, _added_to_results(turns[-3])])
             self._usual_count = len(added)
 
-    def _by_ending(self, prompt: Prompt, has_new_notes: bool) -> Intent:
-        last, added = prompt.turns[-1], _closing_texts(prompt)
+    def _by_ending(
+        self, prompt: Prompt, added: list[str], in_results: str, has_new_notes: bool
+    ) -> Intent:
         if any(PAGE_HEADING in text for text in added):  # the history, pasted in as text
             return Intent.EITHER if has_new_notes else Intent.SUMMARY
         if len(prompt.turns) == 1:  # the task, perhaps with notes and then words about them
@@ -69,8 +76,8 @@ class Listener:
             return Intent.EITHER  # older notes, perhaps to be brought up to date
         added = [text for text in added if NOTES_HEADING not in text]
         if _words(added) <= self._usual_words:
-            newest = (text_of(each.get("content")) for each in of_type(last.blocks, "tool_result"))
-            return Intent.EITHER if _ASKS.search(" ".join(newest).lower()) else Intent.TURN
+            is_new = not _words([in_results]) <= self._usual_words
+            return Intent.EITHER if is_new and _ASKS.search(in_results.lower()) else Intent.TURN
         # In a first round, or in the place of the usual words, new ones may be a habit too.
         if has_new_notes or len(prompt.turns) <= 3 or len(added) <= self._usual_count:
             return Intent.EITHER
@@ -81,13 +88,15 @@ class Listener:
 
 
 def intent_of(prompt: Prompt, tool: str) -> Intent:
-    """For a short job that is done with `tool`, going by this one request."""
-    if not _may_call(prompt, tool):
+    """For a short job that is done with `tool`: any new words after it may ask for a summary."""
+    if not may_call(prompt, tool):
         return Intent.SUMMARY
-    return Intent.EITHER if _ASKS.search(" ".join(_closing_texts(prompt)).lower()) else Intent.TURN
+    usual = [text for turn in prompt.turns[1:-1] for text in texts_of(turn.blocks)]
+    is_new = any(text not in usual for text in _closing_texts(prompt))
+    return Intent.EITHER if is_new else Intent.TURN
 
 
-def _may_call(prompt: Prompt, name: str) -> bool:
+def may_call(prompt: Prompt, name: str) -> bool:
     """Whether the request leaves the model free to call this tool."""
     choice = prompt.body.get("tool_choice", {})
     offered = any(tool.get("name") == name for tool in prompt.tools)
@@ -100,8 +109,13 @@ def _closing_texts(prompt: Prompt) -> list[str]:
     return [text for turn in ending for text in texts_of(turn.blocks)]
 
 
-def _words(texts: list[str]) -> set[str]:
-    return set(_WORD.findall(" ".join(texts)))
+def _added_to_results(turn: Turn) -> str:
+    results = (text_of(each.get("content")) for each in of_type(turn.blocks, "tool_result"))
+    return without_pages(" ".join(results)).strip()
+
+
+def _words(texts: list[str]) -> Wording:
+    return Wording(_WORD.findall(" ".join(texts)))
 
 
 def _has_results(turn: Turn) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 from autograder.diagnosis.comparison import compare_conversations, quoted
 from autograder.lessons.loop.judge import judge_errand
 from autograder.lessons.loop.scenarios import Errand
-from autograder.messages import THINKING, Json, blocks_of, role_of
+from autograder.messages import Json, blocks_of, role_of, text_of
 from autograder.record import Record
 from autograder.result import Finding
 
@@ -52,12 +52,14 @@ def _not_stored(asked: str, stored: list[Any], due: list[Json]) -> Finding | Non
 
 
 def _gist(messages: list[Any]) -> list[tuple[object, str]]:
-    return [
-        (role_of(message), str(block.get("id") or block.get("tool_use_id") or block.get("text")))
-        for message in messages
-        for block in blocks_of(message)
-        if block.get("type") not in THINKING
-    ]
+    """Each message's words, however they are split into blocks, and its calls and results."""
+    gist = []
+    for message in messages:
+        blocks = blocks_of(message)
+        ids = [block.get("id") or block.get("tool_use_id") for block in blocks]
+        pieces = [*ids, "".join(text_of(blocks).split())]
+        gist += [(role_of(message), str(piece)) for piece in pieces if piece]
+    return gist
 
 
 def _holds(messages: list[Any], due: list[Json]) -> bool:

@@ -9,7 +9,8 @@ from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.endings import crash
 from autograder.lessons.memory.histories import History
 from autograder.lessons.memory.ledger import NOTES_HEADING, PAGE_HEADING, facts_in
-from autograder.lessons.memory.refusals import memory_refusal, orphan_in, words_in
+from autograder.lessons.memory.refusals import memory_refusal, orphan_in
+from autograder.lessons.memory.shown import words_in
 from autograder.messages import THINKING, Json, blocks_of, of_type, results_in, role_of, text_of
 from autograder.model.tokens import essence
 from autograder.record import Record
@@ -67,7 +68,8 @@ def _meaning(messages: list[Any], *, thinking: bool = True) -> list[Json]:
 
 def _unusable(messages: list[Json], record: Record) -> Finding | None:
     if fault := crash(record, "It"):
-        return replace(fault, bug="code-raised")
+        # Before any reply, the block that it tripped on was one of the input's.
+        return fault if record.replies else replace(fault, bug="code-raised")
     after = record.seen["input_after"]
     if after != messages or record.seen.get("new_dicts"):
         if _meaning(after) == _meaning(messages):
@@ -108,7 +110,8 @@ def _trim_fault(messages: list[Json], keep_last: int, got: list[Any]) -> Finding
         bug, words = "thinking-block-dropped", "Nothing was dropped, so thinking blocks must stay."
     else:
         bug, words = "stale-thinking-kept", _stale(got)
-    return Finding(bug, words, compare_conversations(got, due, "you returned", "expected"))
+    shown = compare_conversations(got, due, "you returned", "expected")
+    return Finding(bug, words, shown, retold_in=4)
 
 
 def _calls(messages: list[Any]) -> list[Any]:

@@ -10,9 +10,10 @@ from autograder.diagnosis.comparison import brief, compare_values, plural
 from autograder.diagnosis.endings import crash
 from autograder.diagnosis.requests import fault_in_request
 from autograder.diagnosis.tool_runs import tool_run_fault
+from autograder.lessons.memory.audits import Audit, are_notes
 from autograder.lessons.memory.ledger import ANSWER_HEADING, NOTES_HEADING, READ_PAGE, order_of
-from autograder.lessons.memory.refusals import STALE, memory_refusal, refused_count, words_in
-from autograder.lessons.memory.runs import Audit
+from autograder.lessons.memory.refusals import STALE, memory_refusal, refused_count
+from autograder.lessons.memory.shown import words_in
 from autograder.messages import calls_in, text_of, turns_of
 from autograder.model.cache import breakpoints_of
 from autograder.model.prefix import Prefix
@@ -24,8 +25,17 @@ BUDGET = 0.17  # dollars: twice what the reference spends
 MOST_REWRITES = 15
 
 
+def _best_heard(records: list[Record]) -> Record:
+    """The try that got furthest, and of equals the latest: a misheard request ends one early."""
+
+    def reach(record: Record) -> tuple[int, bool]:
+        return len({str(run.input) for run in record.tool_runs}), not are_notes(record.value)
+
+    return max(reversed(records), key=reach)
+
+
 def judge_survival(case: Audit, records: list[Record]) -> Finding | None:
-    (record,) = records
+    record = _best_heard(records)
     if not record.exchanges:
         words = "Your code returned without sending the model anything through `client`."
         return crash(record) or Finding("ignores-given-client", words)
@@ -40,7 +50,7 @@ def judge_survival(case: Audit, records: list[Record]) -> Finding | None:
 def judge_bill(case: Audit, records: list[Record]) -> Finding | None:
     if fault := judge_survival(case, records):
         return fault
-    (record,) = records
+    record = _best_heard(records)
     bill = sum(cost(reply["usage"]) for reply in record.replies)
     spent = f"The run cost ${bill:.3f}, and the budget is ${BUDGET:.2f}."
     turns = list(_turns(record).values())
@@ -179,15 +189,20 @@ def _ending(case: Audit, record: Record) -> Finding | None:
     answer = text_of(turns[-1].response["content"]) if turns else ""
     if not answer.startswith(ANSWER_HEADING):
         words = f"Your code stopped after {len(pages)} of the {len(case.ledger.pages)} rounds."
+        if len(pages) == len(case.ledger.pages):
+            words = f"Your code ran all {len(pages)} rounds, but not the turn that answers."
         if record.stopped:
             words = (
                 f"Your code had made {len(record.exchanges)} model calls for {len(pages)} pages."
             )
             return Finding("compaction-too-eager", words)
         if record.raised and record.raised.is_a("RuntimeError"):
-            return Finding("cap-counts-wrong-thing", f"{words} It raised {brief(record.raised)}")
+            words = f"{words} It raised {brief(record.raised)}"
+            return Finding("cap-counts-wrong-thing", words, retold_in=4)
         if not record.raised and len(pages) > 2 and len(pages) == len(turns):
-            return Finding("cap-counts-wrong-thing", f"{words} Is its turn cap too low?")
+            return Finding(
+                "cap-counts-wrong-thing", f"{words} Is its turn cap too low?", retold_in=4
+            )
         return crash(record) or Finding("wrong-answer-returned", f"{words} That is no answer yet.")
     if lost := [fact for fact in case.ledger.facts if order_of(fact) not in answer]:
         words = (

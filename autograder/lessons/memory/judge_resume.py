@@ -9,8 +9,8 @@ from autograder.diagnosis.endings import crash
 from autograder.diagnosis.requests import request_fault
 from autograder.lessons.loop.judge import judge_errand
 from autograder.lessons.loop.scenarios import Errand
-from autograder.lessons.memory.refusals import words_in
-from autograder.lessons.memory.runs import RESTARTS
+from autograder.lessons.memory.restarts import RESTARTS
+from autograder.lessons.memory.shown import words_in
 from autograder.messages import text_of
 from autograder.record import Exchange, Record, ToolRun
 from autograder.result import Finding
@@ -19,7 +19,7 @@ _SIGNS_OF_BAD_SAVING = ("serializable", "JSONDecodeError", "pickle", "model_dump
 
 
 def judge_whole_run(case: Errand, records: list[Record]) -> Finding | None:
-    return _unsaveable(records[0]) or judge_errand(case, records[:1])
+    return _not_new(records[0]) or _unsaveable(records[0]) or judge_errand(case, records[:1])
 
 
 def judge_restarts(case: Errand, records: list[Record]) -> Finding | None:
@@ -35,6 +35,16 @@ def judge_restarts(case: Errand, records: list[Record]) -> Finding | None:
             when = f"{which} was cut off after {plural(replies, 'round')} and started again."
             return replace(fault, message=f"{when} {fault.message}")
     return None
+
+
+def _not_new(record: Record) -> Finding | None:
+    if not (record.exchanges and "receipt R-" in words_in(record.exchanges[0].messages)):
+        return None
+    words = (
+        "There was no file at `path`, yet the first request holds an earlier run's rounds. Only "
+        "that file may carry a run over: a power cut empties every variable."
+    )
+    return Finding("state-shared-between-runs", words, place=record.exchanges[0].place)
 
 
 def _unsaveable(record: Record) -> Finding | None:
@@ -67,6 +77,12 @@ def _restart_fault(
         why = why if record.seen.get("bytes_at_start") else "Nothing was on disk at that moment."
         return Finding("resume-repeats-side-effect", f"Order {twice[0]} was refunded twice. {why}")
     fault = request_fault(_without_summaries(record))
+    if (failure := fault or crash(record)) and not record.seen.get("bytes_at_start"):
+        words = (
+            "The checkpoint was missing or still empty at that moment, so nothing on disk showed "
+            f"the refund. {failure.message}"
+        )
+        return Finding("resume-repeats-side-effect", words, place=failure.place)
     if record.exchanges and "Block(" in repr(record.exchanges[0].messages):
         words = "Its blocks came back from the file as strings, such as 'ToolUseBlock(...)'."
         return Finding("history-not-serialisable", words, place=record.exchanges[0].place)

@@ -13,6 +13,9 @@ NOTES_HEADING = "Notes on the ledger so far."
 ANSWER_HEADING = "I have read the ledger."
 
 _FACT = re.compile(r"Order \d+ was charged twice, \d+\.\d\d each time")
+_PAGE_LINE = re.compile(
+    rf"{PAGE_HEADING} \d+ of \d+|\d+ [\w -]+, sent to [\w ]+, paid once|{_FACT.pattern}"
+)
 
 
 @dataclass
@@ -44,6 +47,10 @@ def make_ledger(rng: Random, lines: list[int], flagged: range) -> Ledger:
 
 def facts_in(text: str) -> list[str]:
     return list(dict.fromkeys(_FACT.findall(text)))
+
+
+def without_pages(text: str) -> str:
+    return _PAGE_LINE.sub("", text)
 
 
 def order_of(fact: str) -> str:

@@ -4,8 +4,7 @@ from typing import Any
 
 from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.conversation import conversation_faults
-from autograder.messages import Json, calls_in, results_in
-from autograder.model.script import Prompt
+from autograder.messages import calls_in, results_in
 from autograder.record import Exchange, Record
 from autograder.result import Finding
 
@@ -18,11 +17,6 @@ _CAUSES = {
     ),
     "cache_control": ("cache-breakpoints-mismanaged", "has cache markers that the API refuses"),
 }
-
-
-def words_in(messages: list[Any], request: Json | None = None) -> str:
-    """All that a model would read in these messages, and in the request's system prompt."""
-    return Prompt({"system": (request or {}).get("system"), "messages": messages}).text
 
 
 def orphan_in(messages: list[Any]) -> str | None:
