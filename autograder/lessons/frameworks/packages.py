@@ -58,6 +58,7 @@ def made_up_framework(rng: Random) -> Package:
         "core/__init__.py": _settings([tool]),
         "engine/__init__.py": _settings([stop, history]),
         "tests/unit/legacy/test_core.py": _settings([history]),
+        "exports.py": f"from .core import {stop}, {tool}, {limit}, {history}\n",
         "todo.py": f"# Check the {tool}.\n",
         "about.py": f'"""Notes on the {history}."""\n',
         "tables.py": "ROW = 0\n" * 3000 + _settings([limit]),
