@@ -29,7 +29,7 @@ def assess(student: Student, papers: list[Paper], worker: Worker, scope: Scope) 
         if paper.submission or paper.damaged or paper.is_stand_in:
             groups.setdefault(paper.lesson, []).append(paper)
     guess = scope.likely
-    if guess and guess.number in scope.earlier and guess not in groups:
+    if guess and guess.number in scope.scored and guess not in groups:
         guess = None  # a guess must not take away the score of work that was handed in earlier
     if guess and None in groups:
         groups.setdefault(guess, []).extend(groups.pop(None))

@@ -58,6 +58,7 @@ def grade_class(
     roster, rewording = Roster(before), rewording_since(folder)
     if settings.in_place:  # an empty folder there is no new submission
         uploads = [each for each in uploads if each.entries or each.student.id not in marks]
+    scores = {(row.student.id, row.lesson): row.auto_score for row in before}
     done = []
     with graders(len(uploads), settings.confined, settings.jobs) as run:
         unread = [] if only else [_Job(each, settings, rewording) for each in uploads]
@@ -68,15 +69,15 @@ def grade_class(
         for upload in roster.identify(uploads, asked):
             theirs = marks.get(upload.student.id, {})
             earlier = set() if settings.in_place else set(theirs)
+            scored = {n for n in earlier if scores.get((upload.student.id, n)) is not None}
             # An LMS's download is for one assignment, so it is no way to resubmit another.
             closed = roster.lessons_of(upload.student) - asked if upload.is_from_lms else set()
-            scope = Scope(asked, bool(only), earlier, closed)
+            scope = Scope(asked, bool(only), earlier, scored, closed)
             jobs.append(_Job(upload, settings, rewording, scope, theirs))
         for outcomes in _saved(run(_grade_student, jobs), folder):
             done += outcomes
             on_student()
     write_summaries(folder)
-    scores = {(row.student.id, row.lesson): row.auto_score for row in before}
     for outcome in done:
         outcome.score_before = scores.get((outcome.student.id, outcome.lesson))
     return sorted(done, key=lambda outcome: (outcome.student.name, outcome.lesson))

@@ -29,6 +29,7 @@ class Scope:
     asked: Collection[int] = ()  # what the batch as a whole is for
     only: bool = False  # the instructor named it, and nothing else is graded
     earlier: Collection[int] = ()  # graded from the student's other uploads
+    scored: Collection[int] = ()  # those of them that have an automatic score
     closed: Collection[int] = ()  # those of them that this upload must not replace
 
     @property

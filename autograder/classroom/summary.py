@@ -7,7 +7,7 @@ from statistics import median
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.standings import TO_REVIEW, Standing, figure, points, standings
 from autograder.classroom.tables import as_text, to_csv
-from autograder.diagnosis.catalogue import catalogue
+from autograder.diagnosis.catalogue import bug, catalogue
 from autograder.diagnosis.comparison import plural
 from autograder.files import write_whole
 from autograder.material import Lesson, lessons
@@ -31,6 +31,7 @@ def write_summaries(folder: ClassFolder) -> list[Standing]:
         ungraded=[row for row in rows if not row.is_graded],
         submissions=plural(len(rows), "submission"),
         known=catalogue(),
+        as_told=bug,
         figure=figure,
     )
     write_whole(folder.report, page("Class report", body))
@@ -63,7 +64,9 @@ class _Section:
         self.median = median(scores) if scores else None
         counts = Counter(scores)
         self.histogram = [counts[score] for score in range(self.out_of + 1)]
-        self.bugs = Counter(bug for row in self.graded for bug in row.bugs).most_common(_BUGS_SHOWN)
+        self.bugs = Counter(name for row in self.graded for name in row.bugs).most_common(
+            _BUGS_SHOWN
+        )
         self.unmarked = sum(row.written_score is None for row in self.graded)
         full = Counter(g.cell for row in self.graded for g in row.checks if g.auto == g.points)
         self.parts = [(part, full[f"check-{part}"]) for part in self.lesson.parts]

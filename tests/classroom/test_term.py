@@ -105,6 +105,14 @@ def test_a_copy_collected_with_another_assignment_gives_way(warm, folder):
     assert scores(folder) == {("al", "1"): PARTIAL}
 
 
+def test_the_same_download_again_changes_nothing(hand_in, folder):
+    files = {f"al/{NAME}": saved(), "bo/work.pdf": b"%PDF", "cy/work.ipynb": b"{"}
+    hand_in(files)
+    first = (folder / "grades.csv").read_bytes()
+    hand_in(files)
+    assert (folder / "grades.csv").read_bytes() == first and not (folder / "replaced").exists()
+
+
 def test_a_notebook_put_in_place_of_a_pdf_is_graded(hand_in, folder):
     hand_in({f"al/{NAME}": saved(), "bo/work.pdf": b"%PDF"})
     write_files(folder / "submitted", {f"bo/{STEM}/{NAME}": saved(WRONG)})
