@@ -60,8 +60,7 @@ def read_notebook(path: Path) -> Notebook:
 
 def parse_notebook(text: str, name: str) -> Notebook:
     try:
-        # The json module also takes the NaN and half characters that an output may hold.
-        saved = msgspec.convert(json.loads(text), _SavedNotebook)
+        saved = _decode(text)
     except msgspec.ValidationError as error:
         raise UnusableInput(f"{name}: not a Jupyter notebook ({error})") from None
     except (ValueError, RecursionError) as error:
@@ -70,6 +69,13 @@ def parse_notebook(text: str, name: str) -> Notebook:
         Cell(number, cell.cell_type, _source(cell), str(cell.id), *_grading(cell.metadata))
         for number, cell in enumerate(saved.cells, 1)
     ]
+
+
+def _decode(text: str) -> _SavedNotebook:
+    try:
+        return msgspec.json.decode(text, type=_SavedNotebook)  # which never builds the outputs
+    except ValueError:  # only the json module takes the NaN and half characters that they may hold
+        return msgspec.convert(json.loads(text), _SavedNotebook)
 
 
 def _source(cell: _SavedCell) -> str:

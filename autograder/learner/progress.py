@@ -13,7 +13,6 @@ from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.learner.workspace import Workspace
 from autograder.material import Lesson, lessons
-from autograder.notebook import read_text
 from autograder.result import LessonResult, PartResult, Status
 from autograder.runner.submission import Submission, read_submission
 
@@ -50,7 +49,6 @@ class Standing:
 class _Remembered(msgspec.Struct):
     key: str  # of the learner's code
     result: LessonResult
-    file_key: str = ""  # of the whole file
 
 
 def standings(workspace: Workspace) -> Iterator[Standing]:
@@ -73,29 +71,23 @@ def standing(workspace: Workspace, lesson: Lesson) -> Standing:
 
 
 def _result(workspace: Workspace, lesson: Lesson) -> LessonResult:
-    path, known = workspace.exercise(lesson), _Remembered("", _blank(lesson))
-    with suppress(OSError, msgspec.DecodeError):
-        known = msgspec.json.decode(_path(workspace, lesson).read_bytes(), type=_Remembered)
-    file_key = _key(lesson, read_text(path))
-    if known.file_key == file_key:  # which saves parsing a notebook with large outputs
-        return known.result
-    submission = read_submission(path, lesson)
+    submission = read_submission(workspace.exercise(lesson), lesson)
     if submission.is_blank:
         return _blank(lesson)
-    if known.key != _key(lesson, repr(submission.own_cells)):
-        from autograder.runner.grading import grade
+    with suppress(OSError, msgspec.DecodeError):
+        known = msgspec.json.decode(_path(workspace, lesson).read_bytes(), type=_Remembered)
+        if known.key == _key(submission):
+            return known.result
+    from autograder.runner.grading import grade
 
-        known.result = grade(submission)
-    remember(workspace, submission, known.result, file_key)
-    return known.result
+    result = grade(submission)
+    remember(workspace, submission, result)
+    return result
 
 
-def remember(
-    workspace: Workspace, submission: Submission, result: LessonResult, file_key: str = ""
-) -> None:
-    key = _key(submission.lesson, repr(submission.own_cells))
+def remember(workspace: Workspace, submission: Submission, result: LessonResult) -> None:
     with suppress(OSError):  # a read-only workspace is only slower
-        remembered = msgspec.json.encode(_Remembered(key, result, file_key))
+        remembered = msgspec.json.encode(_Remembered(_key(submission), result))
         write_whole(_path(workspace, submission.lesson), remembered)
 
 
@@ -108,9 +100,9 @@ def _path(workspace: Workspace, lesson: Lesson) -> Path:
     return workspace.own / "results" / f"{lesson.stem}.json"
 
 
-def _key(lesson: Lesson, work: str) -> str:
-    exercise = [cell.source for cell in lesson.exercise]
-    return hashlib.sha256(repr((_grader(), exercise)).encode() + work.encode()).hexdigest()
+def _key(submission: Submission) -> str:
+    exercise = [cell.source for cell in submission.lesson.exercise]
+    return hashlib.sha256(repr((_grader(), exercise, submission.own_cells)).encode()).hexdigest()
 
 
 @cache

@@ -62,12 +62,16 @@ def _serve_forks(confined: bool) -> NoReturn:
     from autograder.runner.scratch import remove_scratch
 
     control, confinement, child, folder = socket.socket(fileno=0), None, 0, ""
+    spent: list[str] = []
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
         if child:  # its owner has finished with it, or has gone
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
-            remove_scratch(folder)
+            spent.append(folder)
+        # The owner removes each folder, and may still be at the last. This is for what it missed.
+        while len(spent) > (1 if message else 0):
+            remove_scratch(spent.pop(0))
         if not message:
             os._exit(0)
         folder = _prepare(message)

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from dataclasses import dataclass
 from functools import cache
 from io import BufferedReader
@@ -51,7 +52,8 @@ class Child:
                 os.killpg(self.pid, signal.SIGKILL)
         with contextlib.suppress(OSError):
             self.commands.close()
-        remove_scratch(self.folder)
+        # A disk can take as long to free a folder as the check took, and nothing needs to wait.
+        threading.Thread(target=remove_scratch, args=[self.folder], daemon=False).start()
 
 
 def can_fork() -> bool:

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import pytest
@@ -122,7 +123,10 @@ def test_a_hog_is_ended_and_leaves_nothing(worker, hog, tmp_path, monkeypatch):
         said += line
         assert b"Loaded" not in line
     assert b"CellFailed" not in said
+    before = set(threading.enumerate())
     child.kill()
+    for removal in set(threading.enumerate()) - before:
+        removal.join()
     assert list(tmp_path.iterdir()) == []
     assert first_part(worker, "pass").status == "passed"
 
