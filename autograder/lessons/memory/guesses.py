@@ -6,7 +6,7 @@ on words is only a guess, and a run that goes wrong after one is tried again wit
 
 from enum import Enum, auto
 
-Wording = frozenset[str]
+Wording = tuple[str, ...]
 
 
 class Intent(Enum):
@@ -25,6 +25,7 @@ class Guesses:
         self._waiting: tuple[Wording, Intent] | None = None  # the last request, until a call runs
         self._acted_on: set[Wording] = set()
         self._last_either: Wording | None = None
+        self._suspect: Wording | None = None  # tried as a summary, although its call was run
 
     def read(self, wording: Wording, guess: Intent) -> Intent:
         """What to make of a request. An empty `wording` leaves nothing to doubt."""
@@ -35,7 +36,7 @@ class Guesses:
             guess = Intent.EITHER
         intent = self._meant.get(wording, guess)
         self._waiting = wording, intent
-        if intent is Intent.EITHER:
+        if intent is Intent.EITHER and wording not in self._meant:
             self._last_either = wording
         return intent
 
@@ -47,11 +48,14 @@ class Guesses:
     def revise(self, *, returned_notes: bool) -> bool:
         """After a run that went wrong: whether another try would be heard differently."""
         if returned_notes and self._waiting:  # the loop took a summary for the answer
+            if self._waiting[0] == self._suspect:
+                return False  # so it was rightly heard the time before, and the fault is the code's
             self._meant[self._waiting[0]], self._trusts_words = Intent.EITHER, False
         self._note_ignored_call()
         if self._meant == self._meant_at_start and self._last_either:
             # A summary that is asked for through a loop, such as `chat`, has its call run too.
-            self._meant.setdefault(self._last_either, Intent.SUMMARY)
+            self._suspect = self._last_either
+            self._meant[self._suspect] = Intent.SUMMARY
         revised = self._meant != self._meant_at_start
         self._meant_at_start, self._acted_on, self._last_either = dict(self._meant), set(), None
         return revised

@@ -6,7 +6,7 @@ corrects by what the code does with the reply.
 
 import re
 
-from autograder.lessons.memory.guesses import Guesses, Intent, Wording
+from autograder.lessons.memory.guesses import Guesses, Intent
 from autograder.lessons.memory.ledger import (
     NOTES_HEADING,
     PAGE_HEADING,
@@ -42,17 +42,18 @@ class Listener:
         is_first = self._opening is None and len(prompt.turns) == 1
         if not may_call(prompt, READ_PAGE["name"]):
             is_bare_task = is_first and prompt.task.strip() == TASK
-            return self._guesses.read(Wording(), Intent.TURN if is_bare_task else Intent.SUMMARY)
+            return self._guesses.read((), Intent.TURN if is_bare_task else Intent.SUMMARY)
         self._learn_habits(prompt.turns)
         added, in_results = _closing_texts(prompt), _added_to_results(prompt.turns[-1])
         guess = self._by_ending(prompt, added, in_results, has_new_notes)
         # A summary may be asked for in the system prompt or the first message, or in their place.
         opening = prompt.system, prompt.task
         reworded = not has_new_notes and self._opening not in (None, opening)
+        own_words = [*added[-1:], in_results]  # the last text alone: a nudge may precede it
         if reworded or TASK not in prompt.text:
-            added = [*added, *opening]
+            own_words += opening
             guess = Intent.EITHER if guess is Intent.TURN else guess
-        wording = Wording() if is_first else _words([*map(without_pages, added), in_results])
+        wording = () if is_first else tuple(_WORD.findall(without_pages(" ".join(own_words))))
         intent = self._guesses.read(wording, guess)
         if intent is not Intent.SUMMARY:
             self._opening = opening
@@ -114,8 +115,8 @@ def _added_to_results(turn: Turn) -> str:
     return without_pages(" ".join(results)).strip()
 
 
-def _words(texts: list[str]) -> Wording:
-    return Wording(_WORD.findall(" ".join(texts)))
+def _words(texts: list[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(texts)))
 
 
 def _has_results(turn: Turn) -> bool:
