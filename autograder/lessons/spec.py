@@ -4,8 +4,8 @@ A case is made twice from one seed: in the worker to run the code, and outside i
 record. So the judge never takes the learner's process at its word about what was asked.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -30,7 +30,8 @@ class Check(Generic[Case]):
     run: Callable[["Stage", Case], None]  # module-level; runs in the worker
     judge: Callable[[Case, list[Record]], Finding | None]  # one record for each `stage.call`
     basic: bool = False  # if it fails, later checks' findings are its symptoms and are not shown
-    if_stopped: Finding | None = None  # says more than "never finishes" where a hang is expected
+    # By the reason for stopping a run: a finding that says more than the general one.
+    if_stopped: Mapping[str, Finding] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

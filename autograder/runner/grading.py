@@ -2,7 +2,6 @@
 
 import re
 from contextlib import closing
-from dataclasses import replace
 
 from autograder.lessons.spec import Part, exercise_of
 from autograder.result import LessonResult, PartResult
@@ -43,38 +42,24 @@ def _grade_at_its_best(
     """
     with_ours = grade_part(part, session, stand_ins)
     optional = [name for name in stand_ins if name in written]
-    if with_ours.status != "failed" or not optional:
-        return with_ours
     kept = [name for name in stand_ins if name not in written]
-    if not _could_do_better(part, with_ours, session, kept):
-        return with_ours
-    best = grade_part(part, session, kept)
-    if _merit(best) <= _merit(with_ours):
-        return with_ours
+    if with_ours.result.status != "failed" or not optional or with_ours.fails_alike(session, kept):
+        return with_ours.result
+    best = grade_part(part, session, kept).result
+    if _merit(best) <= _merit(with_ours.result):
+        return with_ours.result
     for name in optional:  # one of ours did harm, but another may still help
         more = [each for each in stand_ins if each in kept or each == name]
         if best.status == "passed" or more == stand_ins:
             break
-        if _merit(result := grade_part(part, session, more)) > _merit(best):
+        if _merit(result := grade_part(part, session, more).result) > _merit(best):
             best, kept = result, more
     return best
 
 
-def _could_do_better(part: Part, result: PartResult, session: Session, kept: list[str]) -> bool:
-    """Only a failed check can gain a point, so try those before the whole part is run again."""
-    failed = [check for check, it in zip(part.checks, result.checks, strict=True) if not it.passed]
-    if len(failed) == len(part.checks) or not _is_named(result):
-        return True
-    return grade_part(replace(part, checks=failed), session, kept).score > 0
-
-
-def _is_named(result: PartResult) -> bool:
-    return all(finding.bug != "code-raised" for finding in result.findings[:1])
-
-
 def _merit(result: PartResult) -> tuple[int, bool]:
     """Points first. Then a named bug beats a crash, which is how a misfit usually shows."""
-    return result.score, _is_named(result)
+    return result.score, all(finding.bug != "code-raised" for finding in result.findings[:1])
 
 
 def _is_used(name: str, code: str, submission: Submission) -> bool:

@@ -1,5 +1,7 @@
 """Scoring one part: its checks in order, and the root cause of what failed."""
 
+from dataclasses import dataclass, field
+
 from autograder.diagnosis.habits import risky_habits
 from autograder.lessons.spec import Part
 from autograder.result import CheckResult, Finding, PartResult
@@ -10,7 +12,21 @@ from autograder.runner.trials import Attempt, Trial
 _TIMEOUTS_BEFORE_GIVING_UP = 2
 
 
-def grade_part(part: Part, session: Session, stand_ins: list[str]) -> PartResult:
+@dataclass
+class Grading:
+    result: PartResult
+    failures: list[tuple[Attempt, Finding]] = field(default_factory=list)
+
+    def fails_alike(self, session: Session, stand_ins: list[str]) -> bool:
+        """Whether other stand-ins leave every failed case as it is, and so can gain nothing."""
+        session.load(stand_ins)
+        return bool(self.failures) and all(
+            (again := attempt.run(session).finding) and again.bug == finding.bug
+            for attempt, finding in self.failures
+        )
+
+
+def grade_part(part: Part, session: Session, stand_ins: list[str]) -> Grading:
     loading = session.load(stand_ins)
     checks = [CheckResult(check.name, check.points, passed=False) for check in part.checks]
     result = PartResult(part.name, "not_attempted", 0, part.points, [], load_notes(loading), checks)
@@ -20,7 +36,7 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> PartResult
         for check in checks:
             check.finding = None
         result.notes += [] if trials else missing_part_note(part.name, loading)
-        return result
+        return Grading(result)
     result.score = sum(check.points for check in checks if check.passed)
     result.status = "passed" if all(check.passed for check in checks) else "failed"
     if result.status == "failed":
@@ -29,7 +45,7 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> PartResult
     result.notes += dict.fromkeys(note for record in sound for note in risky_habits(record))
     if result.status == "failed" and (used := session.mentioned_beside(part.name, stand_ins)):
         result.notes.append(f"Our {' and '.join(used)} stood in for yours while this part ran.")
-    return result
+    return Grading(result, [(trial.attempt, trial.finding) for trial in trials if trial.finding])
 
 
 def _run_checks(part: Part, session: Session, results: list[CheckResult]) -> list[Trial]:

@@ -16,6 +16,7 @@ from autograder.runner.session import Session
 
 @dataclass
 class Trial:
+    attempt: "Attempt"
     finding: Finding | None
     records: list[Record]
 
@@ -44,9 +45,9 @@ class Attempt:
         seed = f"{self.part} {make.__qualname__} {self.number}"
         records, trouble = session.attempt(self.part, make, self.check.run, seed)
         try:
-            return Trial(self._judge(make(Random(seed)), records, trouble), records)
+            return Trial(self, self._judge(make(Random(seed)), records, trouble), records)
         except Exception as error:  # a record is the learner's data, and may have any shape
-            return Trial(_unusable(repr(error)), records)
+            return Trial(self, _unusable(repr(error)), records)
 
     def blame_earlier_runs(self, trial: Trial, session: Session) -> Trial:
         """A case that fails after others, and passes on its own, was spoiled by what they left."""
@@ -58,14 +59,13 @@ class Attempt:
             f"calls, so something outlives a call. {trial.finding.message}"
         )
         finding = replace(trial.finding, bug="state-shared-between-runs", message=words)
-        return Trial(finding, trial.records)
+        return Trial(self, finding, trial.records)
 
     def _judge(self, case: Any, records: list[Record], trouble: Raised | None) -> Finding | None:
         stopped = next((record for record in records if record.stopped), Record())
-        why = stopped.stopped.why if stopped.stopped else None
-        if why and why != "runaway":  # a runaway has a whole record to judge
-            hung = self.check.if_stopped if why in ("timeout", "died") else None
-            return hung or stoppage(stopped)
+        if (stop := stopped.stopped) and stop.why != "runaway":  # which has a whole record to judge
+            expected = self.check.if_stopped.get(stop.why)
+            return replace(expected, place=stop.place) if expected else stoppage(stopped)
         if left_in := next(filter(_reached_the_stub, records), None):
             return crash(left_in)
         if trouble or not records:

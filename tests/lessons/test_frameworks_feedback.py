@@ -30,6 +30,7 @@ def test_07_frameworks_says_that_calls_ran_in_turn():
         ("with_openai_agents", "function_tool(function)", "function", "in `function_tool`"),
         ("with_openai_agents", "await ", "", "only with `await`"),
         ("with_openai_agents", "await Runner.run", "Runner.run_sync", "use `await Runner.run"),
+        ("with_langgraph", ", client=client", "", "builds a client of its own"),
         ("with_langgraph", "list(functions.values())", "[]", "Give the framework every function"),
         (
             "with_tool_runner",

@@ -37,7 +37,8 @@ def ends_without_a_word(rng: Random) -> Trip:
 
 
 def a_tool_raises(rng: Random) -> Trip:
-    return trip(rng, Reply(Call("ask_courier", id=order_number(rng)), *lookups(rng, 1)))
+    failing = (Call(name, id=order_number(rng)) for name in ("ask_courier", "translate_note"))
+    return trip(rng, Reply(*failing, *lookups(rng, 1)))
 
 
 # Stop reasons

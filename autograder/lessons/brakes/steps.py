@@ -187,7 +187,7 @@ def calls_that_work(rng: Random) -> Batch:
 
 
 def calls_that_raise(rng: Random) -> Batch:
-    names = "ask_courier", "get_order", "print_label", "get_invoice"
+    names = "ask_courier", "get_order", "print_label", "translate_note", "get_invoice"
     return _batch(rng, *(Call(name, id=rng.randrange(1000, 9000)) for name in names))
 
 

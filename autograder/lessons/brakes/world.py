@@ -19,6 +19,7 @@ DEFINITIONS = [
     tool("ask_courier", "Ask the courier about an order.", id="integer"),
     tool("ring_depot", "Ring the depot about an order.", id="integer"),
     tool("print_label", "Print an order's returns label.", id="integer"),
+    tool("translate_note", "Have a model put an order's note into English.", id="integer"),
     tool("finish_return", "Mark an order's return as complete.", id="integer"),
 ]
 
@@ -57,3 +58,11 @@ class RiskyWorld(World):
 
     def print_label(self, id: int) -> str:
         raise ValueError
+
+    def translate_note(self, id: int) -> str:
+        """A tool that calls a model fails as the API does, and is still only a failing tool."""
+        import anthropic
+        import httpx2
+
+        request = httpx2.Request("POST", "http://scripted.invalid/")
+        raise anthropic.APIConnectionError(message=f"No line for note {id}", request=request)

@@ -31,6 +31,11 @@ _CAUSES = {
     "cannot be called when an event loop is already running": _ALREADY_ASYNC,
     "cannot be called from a running event loop": _ALREADY_ASYNC,
 }
+OWN_CLIENT = Finding(
+    "ignores-given-client",
+    "Your code talks to the network, and not to its `client`. `ChatAnthropic` builds a client of "
+    "its own unless it is given one, and always does for `ainvoke` and `astream`.",
+)
 
 
 def judge_tool_runner(case: Errand, records: list[Record]) -> Finding | None:

@@ -61,7 +61,7 @@ CALCULATE = Part(
             [sums.exponents, sums.huge_exponent],
             sums.calculate_each,
             judge_expressions,
-            if_stopped=WORKS_IT_OUT_FIRST,
+            if_stopped=dict.fromkeys(("timeout", "died"), WORKS_IT_OUT_FIRST),
         ),
         _sums("refuses malformed input", sums.malformed),
     ],
