@@ -1,5 +1,6 @@
 """Reading a notebook's cells. nbformat takes longer to import than a whole check takes to run."""
 
+import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,24 +39,36 @@ class _SavedNotebook(msgspec.Struct):
 
 
 def read_text(path: Path) -> str:
+    return _as_text(_read_bytes(path), str(path))
+
+
+def read_notebook(path: Path) -> Notebook:
+    return notebook_in(_read_bytes(path), str(path))
+
+
+def notebook_in(data: bytes, name: str) -> Notebook:
+    """The cells of a notebook, or a .py file as a notebook of one cell."""
+    text = _as_text(data, name)
+    is_python = name.lower().endswith(".py")
+    cells = [Cell(0, "code", text)] if is_python else parse_notebook(text, name)
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE_BYTES:
+        raise UnusableInput(f"{name}: more than the limit of {MAX_CODE_BYTES // 10**6} MB of code")
+    return cells
+
+
+def _read_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise UnusableInput(f"{path}: {'not a file' if path.exists() else 'no such file'}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UnusableInput(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    return path.read_bytes()
+
+
+def _as_text(data: bytes, name: str) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        raise UnusableInput(f"{path}: not UTF-8 text; save it as UTF-8") from None
-
-
-def read_notebook(path: Path) -> Notebook:
-    """The cells of a notebook, or a .py file as a notebook of one cell."""
-    text = read_text(path)
-    is_python = path.suffix.lower() == ".py"
-    cells = [Cell(0, "code", text)] if is_python else parse_notebook(text, str(path))
-    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE_BYTES:
-        raise UnusableInput(f"{path}: more than the limit of {MAX_CODE_BYTES // 10**6} MB of code")
-    return cells
+        raise UnusableInput(f"{name}: not UTF-8 text; save it as UTF-8") from None
 
 
 def parse_notebook(text: str, name: str) -> Notebook:

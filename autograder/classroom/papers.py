@@ -2,11 +2,9 @@
 
 import io
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from autograder.classroom.editions import Rewording, reworded
@@ -14,7 +12,7 @@ from autograder.classroom.outcome import UNREADABLE
 from autograder.classroom.uploads import ZIP_ERRORS, Upload, in_zip, open_zip
 from autograder.errors import UnusableInput
 from autograder.material import Lesson, lessons
-from autograder.notebook import MAX_FILE_BYTES, read_notebook
+from autograder.notebook import MAX_FILE_BYTES, notebook_in
 from autograder.runner.submission import Submission, recognise
 from autograder.views.text import one_line
 
@@ -146,15 +144,11 @@ def _seems_a_notebook(opening: bytes) -> bool:
 
 
 def _paper(name: str, data: bytes) -> Paper:
-    with tempfile.NamedTemporaryFile(suffix=".ipynb", delete=False) as file:
-        file.write(data)
     try:
-        notebook = read_notebook(Path(file.name))
+        notebook = notebook_in(data, "notebook")  # whatever its own name says that it is
     except UnusableInput as error:
-        why = str(error).removeprefix(f"{file.name}: ") if data else "the file is empty"
+        why = str(error).removeprefix("notebook: ") if data else "the file is empty"
         return Paper(name, data, problem=one_line(why), damaged=True)
-    finally:
-        Path(file.name).unlink()
     try:
         return Paper(name, data, Submission(recognise(notebook), notebook))
     except UnusableInput as error:

@@ -92,12 +92,21 @@ def _most_it_can_cost(request: Json) -> float:
     tools = request.get("tools") or []
     if any(not isinstance(t, dict) or t.get("type") not in (None, "custom") for t in tools):
         raise Rejection("Tools that run on the server have costs that the cap cannot foresee.")
-    if '"source": {' in text:
+    if _holds_media([request.get("system"), request.get("messages")]):
         raise Rejection("Images and documents have costs that the cap cannot foresee.")
     tokens = len(text.encode()) + _TOOL_PROMPT_TOKENS
     written = {"ephemeral_1h_input_tokens": tokens}
     return cost(
         {"cache_creation_input_tokens": tokens, "cache_creation": written, "output_tokens": limit}
+    )
+
+
+def _holds_media(content: object) -> bool:
+    """Only content is searched: a tool's schema or a call's input may use the same words."""
+    if isinstance(content, list):
+        return any(map(_holds_media, content))
+    return isinstance(content, dict) and (
+        isinstance(content.get("source"), dict) or _holds_media(content.get("content"))
     )
 
 

@@ -91,6 +91,27 @@ def test_caps_stop_the_run(live, caps, words):
         run_agent(shop_client())
 
 
+def test_media_is_refused_but_not_a_tool_with_a_parameter_named_source(live):
+    live()
+    schema = {"type": "object", "properties": {"source": {"type": "object"}}}
+    call = {"type": "tool_use", "id": "t1", "name": "copy", "input": {"source": {"shelf": 4}}}
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": ""}}
+
+    def send(output):
+        result = {"type": "tool_result", "tool_use_id": "t1", "content": output}
+        said = [("user", "Copy it."), ("assistant", [call]), ("user", [result])]
+        return anthropic.Anthropic().messages.create(
+            model=MODEL,
+            max_tokens=99,
+            tools=[{"name": "copy", "input_schema": schema}],
+            messages=[{"role": role, "content": content} for role, content in said],
+        )
+
+    assert send("Copied.").stop_reason == "end_turn"
+    with pytest.raises(anthropic.BadRequestError, match="Images and documents"):
+        send([image])
+
+
 def test_the_relay_serves_only_those_who_were_given_its_address(live):
     address = live()["ANTHROPIC_BASE_URL"].rpartition("/")[0]
     with pytest.raises(anthropic.AuthenticationError):
