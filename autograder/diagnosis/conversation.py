@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from autograder.diagnosis.comparison import brief, is_result_text, plural, quoted, show_call
+from autograder.diagnosis.comparison import (
+    brief,
+    is_result_text,
+    kind_of,
+    plural,
+    quoted,
+    show_call,
+    show_value,
+)
 from autograder.messages import (
     Json,
     Turn,
@@ -119,8 +127,7 @@ def _unanswered(index: int, call: Json) -> Finding:
 def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any]) -> Finding:
     message = messages[answer.first]
     content = message.get("content") if role_of(message) else None
-    if isinstance(content, dict) and content.get("type") == "tool_result":
-        words = "has one bare block as its content. Content is a list of blocks, even of one."
+    if words := _misshapen_result(content):
         return _at(answer.first, "malformed-request", words)
     words_instead = text_of(answer.blocks).strip()
     repeats_the_task = words_instead == text_of(turns_of(messages[:1])[0].blocks).strip()
@@ -131,6 +138,19 @@ def _no_results(asking: Turn, answer: Turn, call: Json, messages: Sequence[Any])
         "tool_result block, so nothing ties the answer to the call."
     )
     return _at(answer.first, "result-as-plain-text", words)
+
+
+def _misshapen_result(content: object) -> str:
+    """What is wrong with content that was meant as result blocks, if it was."""
+    match content:
+        case {"type": "tool_result"} | {"tool_use_id": _}:
+            return "has one bare block as its content. Content is a list of blocks, even of one."
+        case [[{"type": "tool_result"}, *_], *_]:
+            return "has its results in a list inside a list. Content is one flat list of blocks."
+        case [{"tool_use_id": _, **rest}, *_]:
+            has = f"the type {quoted(rest['type'])}" if "type" in rest else 'no "type"'
+            return f'has a result with {has}. The type of a result is "tool_result".'
+    return ""
 
 
 def _pairing_fault(answer: Turn, calls: list[Json], answered: list[str]) -> Finding | None:
@@ -173,8 +193,8 @@ def _packing_fault(answer: Turn, messages: Sequence[Any], may_split: bool) -> Fi
     for result in results:
         if not is_result_text(result.get("content")):
             words = (
-                f"gives {brief(repr(result['content']), 50)} as a result's content. That is a "
-                f"Python {type(result['content']).__name__}, and the API takes only text there."
+                f"gives {brief(show_value(result['content']), 50)} as a result's content. That is "
+                f"a Python {kind_of(result['content'])}, and the API takes only text there."
             )
             return _at(holders[0], "result-not-text", words)
     return None

@@ -12,6 +12,25 @@ _WRONG_KIND_OF_BLOCK = re.compile(
     r"'\w*Block(\[\w+\])?' object has no attribute '(text|name|input|id)'"
 )
 
+# Errors whose own words do not tell a newcomer to the SDK what to change.
+_EXPLANATIONS = {
+    r"(Block|Message|Usage)(\[\w+\])?' object (is not subscriptable|has no attribute 'get')": (
+        'What the SDK returns is an object, not a dict: write `.name`, not `["name"]`.'
+    ),
+    r"'dict' object has no attribute '(role|content|type|text|id|name|input|tool_use_id)'": (
+        'That is a plain dict, not an SDK object: write `["name"]`, not `.name`.'
+    ),
+    r"Missing required arguments; Expected either \('max_tokens'|create\(\) takes 1 argument": (
+        "Every request needs `model=`, `max_tokens=` and `messages=`, each given by name."
+    ),
+    r"'NoneType' object has no attribute 'append'": (
+        "`append` changes a list and returns None, so look for `x = x.append(...)`."
+    ),
+    r"^name '(agent|ask|calls_in|text_in|run_call|question|user|failure|faults)' is not defined": (
+        "If that name is from the lesson, copy its definition: an exercise does not share them."
+    ),
+}
+
 
 def crash(record: Record, doing: str = "") -> Finding | None:
     """The finding for an exception that the exercise does not call for. `doing` names the call."""
@@ -25,7 +44,13 @@ def crash(record: Record, doing: str = "") -> Finding | None:
         bug, words = "stub-left-in", "Your code reached the stub's `raise NotImplementedError()`."
     elif _WRONG_KIND_OF_BLOCK.search(raised.message):
         bug = "first-block-assumed-text"
+    elif why := [said for error, said in _EXPLANATIONS.items() if re.search(error, raised.message)]:
+        words = f"{words.rstrip('.')}. {why[0]}"
     return Finding(bug, words, last_exchange(record), place=raised.place)
+
+
+def show_returned(record: Record) -> str:
+    return brief(record.returned.shown) if record.returned else "nothing"
 
 
 def last_exchange(record: Record) -> Comparison | None:

@@ -64,9 +64,12 @@ def _match_runs(
             words = f"{shown} ran {plural(times, 'time')}, which is more than the model asked for."
             return Finding("tool-run-twice", f"{words} Had it been a refund, it was paid again.")
         asked = unrun[0] if unrun else "nothing like it"
-        return Finding(
-            "wrong-result", f"Your code ran {shown}, but reply {number} asks for {asked}."
-        )
+        words = f"Your code ran {shown}, but reply {number} asks for {asked}."
+        if any(
+            [call["input"]] == list(extra.input.values()) for call in calls_in(exchange.response)
+        ):
+            words += " The whole input went in as one argument: `**` spreads it over the names."
+        return Finding("wrong-result", words)
     if unrun and answered:
         return Finding(
             "wrong-result",

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from autograder.diagnosis.comparison import brief, compare_values, plural, show_call
-from autograder.diagnosis.endings import crash, last_exchange
+from autograder.diagnosis.endings import crash, last_exchange, show_returned
 from autograder.lessons.brakes.contract import (
     DEFAULT_LIMITS,
     MISSTEPS,
@@ -11,9 +11,9 @@ from autograder.lessons.brakes.contract import (
     repeated,
     total_tokens,
 )
-from autograder.lessons.brakes.judge_steps import crash_in_calls, raised_about, shown
+from autograder.lessons.brakes.judge_steps import crash_in_calls, raised_about
 from autograder.lessons.brakes.trip import OUTCOME_FIELDS, Trip
-from autograder.lessons.loop.judge import wrong_text
+from autograder.lessons.loop.judge_text import wrong_text
 from autograder.messages import Json, results_in, text_of, texts_of
 from autograder.record import Record, Returned
 from autograder.result import Finding
@@ -38,9 +38,11 @@ def ending_fault(case: Trip, record: Record, run: Reckoning) -> Finding | None:
     outcome = outcome_of(record)
     if not outcome:
         if run.due in _BRAKES:
-            words = f"{_situation(run, record)}, and your code returned {shown(record)}"
+            words = f"{_situation(run, record)}, and your code returned {show_returned(record)}"
             return Finding("wrong-status", f"{words} in place of an Outcome.")
-        return Finding("unexpected-shape", f"Your code returned {shown(record)}, not an Outcome.")
+        return Finding(
+            "unexpected-shape", f"Your code returned {show_returned(record)}, not an Outcome."
+        )
     if not run.due:
         return _stopped_early(record, run, outcome)
     if outcome["status"] != run.due:

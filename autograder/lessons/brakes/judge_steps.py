@@ -1,10 +1,12 @@
 """Judging the four small parts."""
 
+from difflib import get_close_matches
+
 from msgspec.structs import replace
 
 from autograder.diagnosis.comparison import brief, compare_values, quoted, show_call
 from autograder.diagnosis.conversation import conversation_faults
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.brakes.contract import (
     MISSTEPS,
     TOKEN_FIELDS,
@@ -20,10 +22,6 @@ from autograder.record import Record
 from autograder.result import Comparison, Finding, Row
 
 
-def shown(record: Record) -> str:
-    return brief(record.returned.shown) if record.returned else "nothing"
-
-
 def raised_about(record: Record, *words: str) -> bool:
     return bool(record.raised and any(word in record.raised.message for word in words))
 
@@ -36,7 +34,8 @@ def judge_tokens(cases: list[Json], records: list[Record]) -> Finding | None:
             return replace(finding, bug="budget-undercounts") if on_none else finding
         got, expected = record.value, total_tokens(usage)
         if got != expected:
-            words = f"Called tokens_used with {given}, got {shown(record)}, expected {expected}."
+            shown = show_returned(record)
+            words = f"Called tokens_used with {given}, got {shown}, expected {expected}."
             if not isinstance(got, int | float):
                 return Finding("unexpected-shape", words)
             return Finding("budget-undercounts" if got < expected else "brake-fires-early", words)
@@ -57,7 +56,7 @@ def judge_histories(cases: list[History], records: list[Record]) -> Finding | No
             bug = "repeat-detector-blind" if raised_about(record, "unhashable") else finding.bug
             return replace(finding, bug=bug, comparison=listing)
         if record.value != (expected := culprit is not None):
-            words = f"{called}, got {shown(record)}, expected {expected}."
+            words = f"{called}, got {show_returned(record)}, expected {expected}."
             if bool(record.value) == expected:
                 return Finding("unexpected-shape", words)
             bug = "repeat-detector-blind" if expected else "repeat-detector-overeager"
@@ -74,10 +73,19 @@ def judge_next_step(replies: list[Reply], records: list[Record]) -> Finding | No
             no_default = expected == "unexpected" and finding.bug == "code-raised"
             return replace(finding, bug=MISSTEPS[expected]) if no_default else finding
         if record.value != expected:
+            words = f"{called}, got {show_returned(record)}, expected {expected!r}."
+            if _is_misspelling(record.value, expected):
+                return Finding("wrong-status", f"{words} The word must be spelt exactly so.")
             runs_it = (expected, record.value) == ("truncated", "run_calls")
             bug = "truncated-call-executed" if runs_it else MISSTEPS[expected]
-            return Finding(bug, f"{called}, got {shown(record)}, expected {expected!r}.")
+            return Finding(bug, words)
     return None
+
+
+def _is_misspelling(word: object, expected: str) -> bool:
+    return isinstance(word, str) and bool(
+        get_close_matches(word[:40].lower(), [expected], cutoff=0.8)
+    )
 
 
 def judge_batch(case: Batch, records: list[Record]) -> Finding | None:
@@ -89,7 +97,7 @@ def judge_batch(case: Batch, records: list[Record]) -> Finding | None:
     if not isinstance(results, list) or not all(
         isinstance(block, dict) and block.get("type") == "tool_result" for block in results
     ):
-        words = f"run_calls returned {shown(record)}, and not a list of tool_result blocks."
+        words = f"run_calls returned {show_returned(record)}, and not a list of tool_result blocks."
         return Finding("unexpected-shape", words)
     messages: list[Json] = [
         {"role": "user", "content": "A task"},
@@ -116,6 +124,10 @@ def crash_in_calls(record: Record, handling: Handling) -> Finding | None:
     if handling.finish and raised_about(record, "finish"):
         words = f"finish has no function. {finding.message}"
         return replace(finding, bug="finish-mishandled", message=words)
+    if not handling.gated and raised_about(record, "'NoneType' object is not callable"):
+        return replace(
+            finding, message=f"{finding.message}. No `approve` was given, so it is None."
+        )
     return finding
 
 

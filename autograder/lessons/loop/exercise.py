@@ -4,14 +4,15 @@ from collections.abc import Callable
 from random import Random
 
 from autograder.lessons.loop import scenarios as s
-from autograder.lessons.loop.judge import judge_errand, judge_final_text
+from autograder.lessons.loop.judge import judge_shop_errand
+from autograder.lessons.loop.judge_text import judge_final_text
 from autograder.lessons.spec import Check, Exercise, Part
 
 
 def _errands(
     name: str, points: int, *cases: Callable[[Random], s.Errand], basic: bool = False
 ) -> Check[s.Errand]:
-    return Check(name, points, cases, s.run_errand, judge_errand, basic)
+    return Check(name, points, cases, s.run_errand, judge_shop_errand, basic)
 
 
 FINAL_TEXT = Part(
@@ -30,9 +31,7 @@ RUN_AGENT = Part(
     [
         _errands("goes round until the answer", 1, s.three_rounds, basic=True),
         _errands("answers every call of a reply", 1, s.batches),
-        _errands(
-            "carries any arguments and any result", 1, s.results_of_every_type, s.wordy_arguments
-        ),
+        _errands("carries any arguments and any result", 1, s.results_of_every_type),
         _errands(
             "copes with any blocks in a reply",
             1,

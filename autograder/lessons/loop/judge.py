@@ -1,7 +1,7 @@
 """Judging lesson 1: what the loop sent, which tools it ran, and how it ended."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -11,18 +11,30 @@ from autograder.diagnosis.comparison import (
     compare_conversations,
     compare_values,
     plural,
-    quoted,
 )
-from autograder.diagnosis.endings import crash, last_exchange
+from autograder.diagnosis.endings import last_exchange, show_returned
 from autograder.diagnosis.requests import request_fault
 from autograder.diagnosis.tool_runs import carries, tool_run_fault
+from autograder.lessons.loop.judge_crash import crash_in_loop
+from autograder.lessons.loop.judge_text import wrong_text
 from autograder.lessons.loop.scenarios import Errand
 from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of, turns_of
-from autograder.model.script import Call, Prompt, Reply, Think
+from autograder.model.script import Prompt, Reply
 from autograder.record import Exchange, Record
 from autograder.result import Finding
 
 DEFAULT_CAP = 10
+
+
+def judge_shop_errand(case: Errand, records: list[Record]) -> Finding | None:
+    """As `judge_errand`, where each tool's output depends on its input alone."""
+    if finding := judge_errand(case, records):
+        return finding
+    for run in records[0].tool_runs:
+        if run.output != case.functions[run.name](**run.input):
+            words = f"The {run.name} that ran is not the one in this run's `functions`."
+            return Finding("state-shared-between-runs", words)
+    return None
 
 
 def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
@@ -31,7 +43,9 @@ def judge_errand(case: Errand, records: list[Record]) -> Finding | None:
         return wrong_text([], record)
     if not record.exchanges:
         words = "Your code returned without sending the model anything through `client`."
-        return crash(record) or Finding("ignores-given-client", words)
+        if record.returned and record.value is None:
+            words += " It returned None, as a function does that has no lines indented under it."
+        return crash_in_loop(record) or Finding("ignores-given-client", words)
     exchanges = _up_to_the_answer(record.exchanges)
     return (
         leftovers(case, exchanges[0])
@@ -152,7 +166,7 @@ def _ending(case: Errand, record: Record) -> Finding | None:
         if gave_up and made == cap:
             words = f"{setting}, reply {made} was the answer, but your code raised {record.raised}"
             return Finding("cap-counts-wrong-thing", words, place=place)
-        return _crash(record) or wrong_text(texts_of(last.response["content"]), record)
+        return crash_in_loop(record) or wrong_text(texts_of(last.response["content"]), record)
     if made < cap:
         return _stopped_early(case, record, f"{setting}, {did}")
     if record.returned:
@@ -160,6 +174,8 @@ def _ending(case: Errand, record: Record) -> Finding | None:
             f"{setting} and a model that never stops, your code returned "
             f"{brief(record.returned.shown)}. The caller cannot tell that from an answer."
         )
+        if record.returned.kind == "RuntimeError":
+            words += " An exception does nothing until `raise` stands before it."
         return Finding("cap-looks-like-success", words)
     if made > cap:
         words = f"{setting}, {did} before it gave up. It may make {cap}."
@@ -175,9 +191,9 @@ def _stopped_early(case: Errand, record: Record, so_far: str) -> Finding | None:
     shown = last_exchange(record)
     gave_up = record.raised and record.raised.is_a("RuntimeError")
     if record.raised and not gave_up:
-        return _crash(record)
+        return crash_in_loop(record)
     place = record.raised.place if record.raised else None
-    ended = f"raised {brief(record.raised)}" if gave_up else f"returned {_shown(record)}"
+    ended = f"raised {brief(record.raised)}" if gave_up else f"returned {show_returned(record)}"
     words = f"Reply {made} asks for a tool, but your code {ended} and did not go round again."
     bare = all(block["type"] == "tool_use" for block in blocks)
     if bare and made <= 2 and case.max_turns is None:
@@ -194,67 +210,3 @@ def _stopped_early(case: Errand, record: Record, so_far: str) -> Finding | None:
 
 def _kinds(reply: Json) -> list[str]:
     return [block["type"] for block in blocks_of(reply)]
-
-
-def _shown(record: Record) -> str:
-    return brief(record.returned.shown) if record.returned else "nothing"
-
-
-def _crash(record: Record) -> Finding | None:
-    """A crash, named by what the code had in hand at the time."""
-    finding = crash(record)
-    if not (finding and record.raised and finding.bug == "code-raised"):
-        return finding
-    fresh = [run for run in record.tool_runs if run.after == len(record.exchanges)]
-    mistyped = record.raised.is_a("TypeError") or record.raised.is_a("AttributeError")
-    if mistyped and fresh and not fresh[-1].raised and not isinstance(fresh[-1].output, str):
-        kind = type(fresh[-1].output).__name__
-        words = f"{fresh[-1].name} returned a {kind}, not a string. {finding.message}"
-        return replace(finding, bug="result-not-text", message=words)
-    if _found_no_block(record) and record.replies and not texts_of(record.replies[-1]["content"]):
-        return replace(finding, bug="first-block-assumed-text")
-    if record.raised.is_a("KeyError") and record.replies and not record.tool_runs:
-        words = "No function from the `functions` argument had run by then."
-        return replace(finding, message=f"{finding.message}. {words}")
-    return finding
-
-
-def _found_no_block(record: Record) -> bool:
-    raised = record.raised
-    return bool(raised and (raised.is_a("IndexError") or raised.is_a("StopIteration")))
-
-
-def wrong_text(texts: Sequence[str], record: Record, of: str = "the last reply") -> Finding | None:
-    pattern = r"\s*".join(re.escape(text.strip()) for text in texts)
-    value = record.value
-    if isinstance(value, str) and re.fullmatch(pattern, value.strip() if texts else value):
-        return None
-    if not record.returned or not isinstance(value, str):
-        kind = record.returned.kind if record.returned else "nothing"
-        words = f"Your code returned {'None' if kind == 'NoneType' else f'a {kind}'}, not a string."
-    elif texts:
-        words = f"Your code did not return the text of {of} ({plural(len(texts), 'text block')})."
-    else:
-        words = f'There is no text in {of}, so the answer is "". You returned {quoted(value)}.'
-    got = repr(value) if isinstance(value, str) else _shown(record)
-    return Finding("wrong-answer-returned", words, compare_values(got, repr("\n".join(texts))))
-
-
-def judge_final_text(replies: list[Reply], records: list[Record]) -> Finding | None:
-    for reply, record in zip(replies, records, strict=True):
-        kinds = ", ".join(_kind(block) for block in reply.blocks)
-        described = f"a reply of [{kinds}]"
-        if finding := crash(record, f"Given {described}, your code"):
-            by_position = _found_no_block(record)
-            return replace(finding, bug="first-block-assumed-text") if by_position else finding
-        texts = [block for block in reply.blocks if isinstance(block, str)]
-        if finding := wrong_text(texts, record, described):
-            looked_at_first = record.value == "" and not isinstance(reply.blocks[0], str)
-            return replace(finding, bug="first-block-assumed-text") if looked_at_first else finding
-    return None
-
-
-def _kind(block: object) -> str:
-    if isinstance(block, Think):
-        return "redacted_thinking" if block.redacted else "thinking"
-    return "tool_use" if isinstance(block, Call) else "text"

@@ -109,27 +109,19 @@ def batches(rng: Random) -> Errand:
 
 def results_of_every_type(rng: Random) -> Errand:
     order, item = _order(rng), rng.choice(ITEMS)
+    words = f'It\'s the "{item}".\n' + " ".join(rng.choices(["a", "an", "to", "of", "the"], k=40))
+    note = {"words": words, "tags": ["gift"]}
 
     def play(prompt: Prompt) -> Transcript:
         invoice = yield Reply(Call("get_invoice", id=order))
         stock = yield Reply(Call("count_stock", town="Galway", item=item))  # none, keys reversed
         parcels = yield Reply(Call("list_parcels", id=order))
+        saved = yield Reply(Call("add_note", id=order, note=note, urgent=False))  # False counts
         policy = yield Reply(Call("read_policy"))  # no arguments, and a long result
-        yield Reply(_summary(invoice, stock, parcels, policy))
+        yield Reply(_summary(invoice, stock, parcels, saved, policy))
 
-    tools = "get_invoice", "count_stock", "list_parcels", "read_policy"
+    tools = "get_invoice", "count_stock", "list_parcels", "add_note", "read_policy"
     return errand(rng, f"Can order {order} be swapped for a {item}?", play, *tools)
-
-
-def wordy_arguments(rng: Random) -> Errand:
-    order, item = _order(rng), rng.choice(ITEMS)
-    words = f'It\'s the "{item}".\n' + " ".join(rng.choices(["a", "an", "to", "of", "the"], k=40))
-
-    def play(prompt: Prompt) -> Transcript:
-        saved = yield Reply(Call("add_note", id=order, note={"words": words, "tags": ["gift"]}))
-        yield Reply(_summary(saved))
-
-    return errand(rng, f"Add my note to order {order}.", play, "add_note")
 
 
 def thinks_before_calls(rng: Random) -> Errand:
@@ -199,11 +191,11 @@ def answers_on_the_last_turn(rng: Random) -> Errand:
     order = _order(rng)
 
     def play(prompt: Prompt) -> Transcript:
-        found = yield Reply(*(Call("get_order", id=order + at) for at in range(5)))
+        found = yield Reply(*(Call("get_order", id=order + at) for at in range(12)))
         tracked = yield Reply(_track(found))
         yield Reply(_summary(tracked))
 
-    return errand(rng, f"Check five orders, from {order}.", play, max_turns=3)
+    return errand(rng, f"Check twelve orders, from {order}.", play, max_turns=3)
 
 
 def answers_on_its_only_turn(rng: Random) -> Errand:
@@ -224,7 +216,7 @@ def long_and_mixed(rng: Random) -> Errand:
         yield Reply(Call("get_price", item=item), Call("get_price", item=item))
         yield Reply(Think(), "Two more.", _track(found), "And:", Call("get_order", id=order + 1))
         last = yield Reply(Call("get_order", id=order + 2))
-        yield Reply(Think(), _summary(found), _summary(last))
+        yield Reply(Think(), _summary(last), _summary(found), _summary(last))  # one said twice
 
     ask = f"Audit order {order} and its neighbours."
     return errand(rng, ask, play, "list_returns", "get_price", max_turns=15)

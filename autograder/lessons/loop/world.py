@@ -16,7 +16,7 @@ DEFINITIONS = [
     tool("get_price", "An item's price.", item="string"),
     tool("list_parcels", "The parcels of an order.", id="integer"),
     tool("list_returns", "What came back from an order.", id="integer"),
-    tool("add_note", "Put a note on an order.", id="integer", note="object"),
+    tool("add_note", "Put a note on an order.", id="integer", note="object", urgent="boolean"),
     tool("read_policy", "The whole returns policy."),
 ]
 
@@ -61,8 +61,8 @@ class World:
     def list_returns(self, id: int) -> list[Json]:
         return [{"slip": f"RET-{self._number(id)}", "count": 2}] if str(id)[-1] in "13579" else []
 
-    def add_note(self, id: int, note: Json) -> str:
-        return f"Saved as note {self._number(id, note)}"
+    def add_note(self, id: int, note: Json, urgent: bool) -> str:
+        return f"Saved as note {self._number(id, note, urgent)}"
 
     def read_policy(self) -> str:
         clauses = (
