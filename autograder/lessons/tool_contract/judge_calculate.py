@@ -49,8 +49,12 @@ def _fault(expression: str, record: Record) -> Finding | None:
         return crash(record, f"{called}, which")
     words = f"{called}, {_outcome(record)}, expected {brief(repr(expected))}."
     if record.raised:
+        if record.raised.is_a("KeyError") and record.raised.message.startswith("<ast."):
+            words += " The tables' keys are classes, so look up `type(node.op)`."
         return Finding("wrong-arithmetic", words, place=record.raised.place)
     shown = record.returned.shown if record.returned else ""
+    if shown == expected:
+        words += " The value is right, but it must be returned as a string."
     return Finding("wrong-arithmetic", words, compare_values(shown, repr(expected)))
 
 

@@ -1,7 +1,14 @@
 """Judging `run_tool`: whether the function ran, and whether a sound block came back."""
 
-from autograder.diagnosis.comparison import brief, is_result_text, plural, quoted, show_call
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.comparison import (
+    brief,
+    is_result_text,
+    plural,
+    quoted,
+    show_call,
+    show_value,
+)
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.tool_contract.answer import Answer
 from autograder.lessons.tool_contract.judge_content import content_fault, is_json_of
 from autograder.lessons.tool_contract.scenarios_run_tool import Probe
@@ -70,7 +77,8 @@ def _run_fault(answer: Answer) -> Finding | None:
         if isinstance(answer.block, dict) and answer.block.get("is_error"):
             words = f"your code answered {quoted(answer.text, 140)}. The schema allows this input."
             return answer.fault("valid-input-refused", words)
-        return answer.fault("wrong-result", "your code did not run that function from `functions`.")
+        words = "your code did not run that function from `functions`."
+        return answer.fault("wrong-result", f"{words} It returned {show_returned(answer.record)}.")
     if len(runs) > 1:
         return answer.fault("tool-run-twice", f"your code ran it {plural(len(runs), 'time')}.")
     if (runs[0].name, runs[0].input) != (probe.name, probe.input):
@@ -95,7 +103,9 @@ def _block_fault(answer: Answer) -> Finding | None:
     if not is_result_text(content := block.get("content")):
         as_json = not answer.should_fail and not isinstance(answer.probe.outcome, str)
         bug = "result-not-json" if as_json else "result-not-text"
-        return answer.fault(bug, f"your content is {brief(repr(content))}, which is not text.")
+        return answer.fault(
+            bug, f"your content is {brief(show_value(content))}, which is not text."
+        )
     return None
 
 

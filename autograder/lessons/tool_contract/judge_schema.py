@@ -7,14 +7,15 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import jsonschema_rs
 
-from autograder.diagnosis.comparison import brief, compare_values, quoted
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.comparison import brief, compare_values, quoted, show_value
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.tool_contract.scenarios_schema import Function
 from autograder.messages import Json
 from autograder.model.failures import Rejection
 from autograder.model.rules.tools import check_tools
-from autograder.record import Record
+from autograder.record import Raised, Record
 from autograder.result import Comparison, Finding, Row
+from autograder.traces.dialects import as_object
 
 BUG = "schema-mismatch"
 MAX_REFERENCES = 12  # each can double the work of trying a schema, which happens outside the child
@@ -43,8 +44,7 @@ def judge_schemas(functions: list[Function], records: list[Record]) -> Finding |
         heading = f"{fn.__name__}{inspect.signature(fn)}".replace("typing.", "")
         given = f"Given `{heading}`,"
         if crashed := crash(record, f"{given} your code"):
-            # A failed look-up is a hint that the code has no schema for.
-            if record.raised and not record.raised.is_a("NameError"):
+            if record.raised and _may_lack_a_schema(fn, record.raised):
                 crashed.bug = BUG
             return crashed
         if finding := _definition_fault(fn, record) or _schema_fault(fn, record.value):
@@ -53,11 +53,18 @@ def judge_schemas(functions: list[Function], records: list[Record]) -> Finding |
     return None
 
 
+def _may_lack_a_schema(fn: Function, raised: Raised) -> bool:
+    """Whether a crash can be laid to this function's hints. With one `str`, only a look-up can."""
+    simplest = [each.annotation for each in inspect.signature(fn).parameters.values()] == [str]
+    return raised.is_a("KeyError") if simplest else not raised.is_a("NameError")
+
+
 def _definition_fault(fn: Function, record: Record) -> Finding | None:
     tool = record.value
     if not isinstance(tool, dict):
-        shown = brief(record.returned.shown) if record.returned else "nothing"
-        return Finding(BUG, f"your code returned {shown}. A tool definition is a dict.")
+        return Finding(
+            BUG, f"your code returned {show_returned(record)}. A tool definition is a dict."
+        )
     for key in ("name", "description", "input_schema"):
         if tool.get(key) is None:
             words = f"your definition has no `{key}`. It has {brief(list(tool), 100)}."
@@ -65,7 +72,7 @@ def _definition_fault(fn: Function, record: Record) -> Finding | None:
     try:
         check_tools([tool])
     except Rejection as refusal:
-        words = f"the API would refuse your definition: {brief(json.dumps(tool), 400)}"
+        words = f"the API would refuse your definition{_culprit(tool)}"
         return Finding(BUG, words, api_error=f"400: {brief(refusal, 300)}")
     if tool["name"] != fn.__name__:
         return Finding(BUG, f"your definition is named {quoted(tool['name'])}.")
@@ -74,6 +81,18 @@ def _definition_fault(fn: Function, record: Record) -> Finding | None:
         comparison = compare_values(str(tool["description"]), summary, "your description")
         return Finding(BUG, "your description is not the docstring.", comparison)
     return None
+
+
+def _culprit(tool: Json) -> str:
+    """The end of that sentence. The API does not say which part of a schema it dislikes."""
+    properties = as_object(as_object(tool["input_schema"]).get("properties"))
+    for name, schema in properties.items():
+        if not jsonschema_rs.meta.is_valid({"properties": {name: schema}}):
+            return (
+                f", because the schema for `{name}` is {brief(show_value(schema), 120)}. A schema "
+                'is a dict, and its "type" is a JSON name such as "string" or "integer".'
+            )
+    return f": {brief(show_value(tool), 400)}"
 
 
 def _schema_fault(fn: Function, tool: Json) -> Finding | None:

@@ -1,7 +1,7 @@
 """Judging part 2. A wrong verdict is told where to look, never what is there."""
 
 from autograder.diagnosis.comparison import brief, quoted
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.traces.casebook import CAUSES
 from autograder.record import Record
 from autograder.result import Finding
@@ -19,13 +19,16 @@ _VERDICTS = {
 def judge_verdict(name: str, records: list[Record]) -> Finding | None:
     (record,) = records
     if not record.returned or not isinstance(record.value, dict):
-        shown = brief(record.returned.shown) if record.returned else "nothing"
+        shown = show_returned(record)
         words = f"case_files() returned {shown}, not a dict from a case's name to (turn, cause)."
         return crash(record) or Finding("unexpected-shape", words)
     turn, cause, lead = _VERDICTS[name]
     match record.value.get(name):
         case None | [None, None]:
-            return Finding("case-not-read", f'There is no verdict on "{name}" yet.')
+            words = f'There is no verdict on "{name}" yet.'
+            if unknown := [key for key in record.value if key not in _VERDICTS]:
+                words += f" Your dict has {quoted(unknown[0])}, which is no case's name."
+            return Finding("case-not-read", words)
         case [int(), str(said)] if said not in CAUSES:
             words = f'For "{name}" you give {quoted(said)}, which is not in the table of causes.'
             return Finding("unexpected-shape", words)
@@ -38,6 +41,9 @@ def judge_verdict(name: str, records: list[Record]) -> Finding | None:
             return None
         case [str(at), str()] if at.isdecimal():
             words = f'For "{name}" the turn is the string {quoted(at)}. Give it as a number.'
+            return Finding("unexpected-shape", words)
+        case [str(), int()]:
+            words = f'For "{name}" you give the cause first. The order is (turn, cause).'
             return Finding("unexpected-shape", words)
         case other:
             words = f'For "{name}" you give {brief(repr(other))}, not a turn number and a cause.'

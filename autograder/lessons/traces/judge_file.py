@@ -32,7 +32,7 @@ def _file_fault(case: Run, text: str) -> Finding | None:
     for number, line in enumerate(text.split("\n"), 1):
         event = as_object(parsed(line))
         if line.strip() and "event" not in event:
-            words = f'Line {number} is not one JSON object with an "event": {brief(line)}'
+            words = f"Line {number} {_why_no_event(line, event)}: {brief(line)}"
             return Finding("trace-not-json", words)
         if why_unreadable({"role": "assistant", "content": event.get("content")}):
             words = f"Line {number} holds blocks as Python prints them: {brief(event['content'])}"
@@ -43,6 +43,16 @@ def _file_fault(case: Run, text: str) -> Finding | None:
     if len(kinds) == 1 and kinds != ["request"] and not case.earlier:
         return Finding("trace-overwritten", f"The file holds only the last event, {kinds[0]}.")
     return None
+
+
+def _why_no_event(line: str, found: Json) -> str:
+    if found:
+        return 'is a JSON object, but has no "event" key to say what happened'
+    if line.startswith('{"') and '}{"' in line:
+        return "holds several objects, with no newline between them"
+    if line.strip() in ("{", "["):
+        return "opens a value that goes on over more lines, but each event takes exactly one"
+    return 'is not one JSON object with an "event"'
 
 
 def _leak(case: Run, text: str) -> Finding | None:
@@ -81,13 +91,14 @@ def _first_difference(events: list[Json], due: list[Json], record: Record) -> Fi
 def _wrong_events(kinds: list[str], needed: list[str], record: Record) -> Finding:
     comparison = compare_values("\n".join(kinds), "\n".join(needed), "your trace")
     failures = sum(bool(run.raised) for run in record.tool_runs)
+    lost = ", ".join(Counter(needed) - Counter(kinds))
     if record.raised and len(kinds) < len(needed):
-        lost = ", ".join(Counter(needed) - Counter(kinds))
         words = f"Events are missing ({lost}) from a run that ended in {brief(record.raised, 80)}"
         return Finding("trace-lost-on-error", words, comparison)
     if failures and kinds.count("tool") == needed.count("tool") - failures:
         return Finding("trace-lost-on-error", "The tool that raised has no event.", comparison)
     words = f"The trace has {plural(len(kinds), 'event')}, not those of this run in their order."
+    words += f" Missing: {lost}." if lost else ""
     return Finding("trace-misreports-run", words, comparison)
 
 

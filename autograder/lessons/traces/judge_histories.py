@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from autograder.diagnosis.comparison import brief, compare_conversations
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.diagnosis.repeats import Answered, paired, stuck_loop
 from autograder.lessons.traces.histories import History
 from autograder.messages import Json, calls_in, results_in
@@ -23,9 +23,11 @@ def judge_histories(histories: list[History], records: list[Record]) -> Finding 
         wanted = (expected[1], expected[0]) if expected else None
         got = tuple(record.value) if isinstance(record.value, list) else record.value
         if got != wanted or not record.returned:
-            shown = brief(record.returned.shown) if record.returned else "nothing"
+            shown = show_returned(record)
             words = f"Called find_fault on {history.about}, got {shown}, expected {wanted}."
-            return Finding(_bug(got, wanted), words, _listing(history.messages, wanted))
+            if (bug := _bug(got, wanted)) == "unexpected-shape":
+                words += " An answer is None itself, or (kind, index) with a kind from the table."
+            return Finding(bug, words, _listing(history.messages, wanted))
     return None
 
 

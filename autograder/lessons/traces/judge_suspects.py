@@ -45,7 +45,10 @@ def judge_test(quirks: list[str], records: list[Record]) -> Finding | None:
 def _false_alarm(habit: str, record: Record) -> Finding | None:
     raised = record.raised
     if raised and not any(map(raised.is_a, ("AssertionError", "RuntimeError", "Failed"))):
-        return crash(record, f"Given a right loop that {habit}, your test")
+        finding = crash(record, f"Given a right loop that {habit}, your test")
+        if finding and record.replies and not record.exchanges[0].request.get("tools"):
+            finding.message += ". The loop was given no `tools`, so no reply could hold a call."
+        return finding
     how = f"raised {brief(raised, 200)}" if raised else "returned False"
     words = f"Your test failed a right loop, which {habit}. It {how}"
     if record.replies and text_of(record.replies[-1].get("content")) == USED_UP:
