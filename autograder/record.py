@@ -46,6 +46,7 @@ class Raised(Struct, tag=True):
     types: list[str]
     message: str
     place: Place | None = None
+    during: "Raised | None" = None  # the exception that was being handled
 
     def is_a(self, name: str) -> bool:
         return name in self.types

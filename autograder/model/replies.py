@@ -20,9 +20,10 @@ def compose(reply: Reply, prefix: Prefix, usage: Json, *, seed: int, cut: bool) 
     history = digest(str(seed).encode(), encode(request["messages"]))
     # Through JSON, so that the record holds what the client got and shares nothing with the script.
     content = decode(encode([_block(block, history, at) for at, block in enumerate(reply.blocks)]))
+    meant_to_call = bool(of_type(content, "tool_use"))
     content = _allowed(content, request)
     stop_reason, stop_sequence = reply.stop_reason, None
-    if stop_reason == "tool_use" and reply.calls and not of_type(content, "tool_use"):
+    if stop_reason == "tool_use" and meant_to_call and not of_type(content, "tool_use"):
         stop_reason = "end_turn"
     sequences = request.get("stop_sequences", [])
     if stopped := _until_sequence(content, sequences):

@@ -36,6 +36,12 @@ def place_of_frame(frame: FrameType) -> Place | None:
 
 
 def describe(error: BaseException) -> Raised:
+    raised = _describe_one(error)
+    raised.during = _describe_one(error.__context__) if error.__context__ else None
+    return raised
+
+
+def _describe_one(error: BaseException) -> Raised:
     place = _innermost(reversed(list(traceback.walk_tb(error.__traceback__))))
     try:
         message = str(error)

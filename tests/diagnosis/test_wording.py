@@ -79,7 +79,7 @@ NO_TOOLS = (
         (5, "case_files", ": {'kettle': ('model-misread', 1)}", "the cause first"),
         (5, "find_fault", "messages: 'None'", "None itself"),
         (5, "find_fault", "messages: [m.role for m in messages] or None", "a plain dict"),
-        (5, "verify_loop", f"run_agent, replay: {NO_TOOLS}", "given no `tools`"),
+        (5, "verify_loop", f"run_agent, replay: {NO_TOOLS} == ''", "given no `tools`"),
     ],
 )
 def test_a_slip_in_a_small_part(number, part, function, words):

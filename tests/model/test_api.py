@@ -193,3 +193,10 @@ def test_importing_costs_no_sdk():
     code = "import sys, autograder.model.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"anthropic", "httpx2", "jsonschema", "jsonschema_rs"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("call", [Call("look"), {"type": "tool_use", "name": "look", "input": {}}])
+def test_a_call_that_the_request_rules_out_ends_the_turn(call):
+    client = scripted_client(lambda prompt: Reply(call, stop_reason="tool_use"))
+    reply = client.messages.create(model=MODEL, max_tokens=99, messages=[user("Go.")])
+    assert (reply.stop_reason, [block.type for block in reply.content]) == ("end_turn", ["text"])

@@ -2,8 +2,8 @@
 
 from msgspec import convert
 
-from autograder.diagnosis.comparison import brief, plural
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.frameworks.failures import Observation
 from autograder.lessons.frameworks.scenarios import Pairs
 from autograder.record import Record
@@ -35,7 +35,7 @@ def judge_predictions(pairs: Pairs, records: list[Record]) -> Finding | None:
             return finding
         run = convert(record.seen["run"], Observation)
         choices = _choices(failure, run)
-        got = brief(record.returned.shown) if record.returned else "nothing"
+        got = show_returned(record)
         if not isinstance(record.value, str) or record.value not in choices:
             words = f"{called}, got {got}, expected {' or '.join(map(repr, choices))}."
             return Finding("unexpected-shape", words)

@@ -15,7 +15,7 @@ from autograder.diagnosis.comparison import (
 from autograder.diagnosis.endings import last_exchange, show_returned
 from autograder.diagnosis.requests import request_fault
 from autograder.diagnosis.tool_runs import carries, tool_run_fault
-from autograder.lessons.loop.judge_crash import crash_in_loop
+from autograder.lessons.loop.judge_crash import crash_in_loop, unmasked
 from autograder.lessons.loop.judge_text import wrong_text
 from autograder.lessons.loop.scenarios import Errand
 from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of, turns_of
@@ -29,7 +29,8 @@ DEFAULT_CAP = 10
 def judge_shop_errand(case: Errand, records: list[Record]) -> Finding | None:
     """As `judge_errand`, where each tool's output depends on its input alone."""
     if finding := judge_errand(case, records):
-        return finding
+        bare = unmasked(records[0])
+        return finding if bare is records[0] else judge_errand(case, [bare]) or finding
     for run in records[0].tool_runs:
         if run.output != case.functions[run.name](**run.input):
             words = f"The {run.name} that ran is not the one in this run's `functions`."

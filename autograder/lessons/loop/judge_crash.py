@@ -9,6 +9,14 @@ from autograder.messages import calls_in, texts_of
 from autograder.record import Raised, Record
 from autograder.result import Finding
 
+_SLIPS = ("LookupError", "TypeError", "AttributeError", "NameError", "ValueError")
+
+
+def unmasked(record: Record) -> Record:
+    """The record with the slip that an `except` passed off as the turn cap's RuntimeError."""
+    hidden = record.raised.during if record.raised and record.raised.is_a("RuntimeError") else None
+    return replace(record, raised=hidden) if hidden and any(map(hidden.is_a, _SLIPS)) else record
+
 
 def crash_in_loop(record: Record) -> Finding | None:
     finding, raised = crash(record), record.raised

@@ -215,11 +215,11 @@ def long_and_mixed(rng: Random) -> Errand:
             yield Reply(Call("list_returns", id=order + at))
         yield Reply(Call("get_price", item=item), Call("get_price", item=item))
         yield Reply(Think(), "Two more.", _track(found), "And:", Call("get_order", id=order + 1))
-        last = yield Reply(Call("get_order", id=order + 2))
+        last = yield Reply(Call("get_order", id=order + 2), Call("read_gift_card", id=order))
         yield Reply(Think(), _summary(last), _summary(found), _summary(last))  # one said twice
 
     ask = f"Audit order {order} and its neighbours."
-    return errand(rng, ask, play, "list_returns", "get_price", max_turns=15)
+    return errand(rng, ask, play, "list_returns", "get_price", "read_gift_card", max_turns=15)
 
 
 def replies_to_read(rng: Random) -> list[Reply]:

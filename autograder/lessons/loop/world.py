@@ -17,6 +17,7 @@ DEFINITIONS = [
     tool("list_parcels", "The parcels of an order.", id="integer"),
     tool("list_returns", "What came back from an order.", id="integer"),
     tool("add_note", "Put a note on an order.", id="integer", note="object", urgent="boolean"),
+    tool("read_gift_card", "The words on an order's gift card, if any.", id="integer"),
     tool("read_policy", "The whole returns policy."),
 ]
 
@@ -63,6 +64,9 @@ class World:
 
     def add_note(self, id: int, note: Json, urgent: bool) -> str:
         return f"Saved as note {self._number(id, note, urgent)}"
+
+    def read_gift_card(self, id: int) -> str:
+        return ""
 
     def read_policy(self) -> str:
         clauses = (

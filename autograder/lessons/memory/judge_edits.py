@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_conversations, plural, quoted
+from autograder.diagnosis.comparison import compare_conversations, plural, quoted
 from autograder.diagnosis.conversation import conversation_faults
-from autograder.diagnosis.endings import crash
+from autograder.diagnosis.endings import crash, show_returned
 from autograder.lessons.memory.histories import History
 from autograder.lessons.memory.ledger import NOTES_HEADING, PAGE_HEADING, facts_in
 from autograder.lessons.memory.refusals import memory_refusal, orphan_in
@@ -78,7 +78,7 @@ def _unusable(messages: list[Json], record: Record) -> Finding | None:
         shown = compare_conversations(after, messages, "the input, afterwards", "before")
         return Finding("input-mutated", "It changed the messages that it was given.", shown)
     if not record.returned or record.returned.kind != "list":
-        got = brief(record.returned.shown) if record.returned else "nothing"
+        got = show_returned(record)
         return Finding("unexpected-shape", f"Got {got}, expected a list of messages.")
     if record.seen["same_list"]:
         words = "It returned the very list that it was given, so appending to one changes both."

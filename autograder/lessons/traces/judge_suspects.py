@@ -45,13 +45,12 @@ def judge_test(quirks: list[str], records: list[Record]) -> Finding | None:
 def _false_alarm(habit: str, record: Record) -> Finding | None:
     raised = record.raised
     if raised and not any(map(raised.is_a, ("AssertionError", "RuntimeError", "Failed"))):
-        finding = crash(record, f"Given a right loop that {habit}, your test")
-        if finding and record.replies and not record.exchanges[0].request.get("tools"):
-            finding.message += ". The loop was given no `tools`, so no reply could hold a call."
-        return finding
+        return crash(record, f"Given a right loop that {habit}, your test")
     how = f"raised {brief(raised, 200)}" if raised else "returned False"
     words = f"Your test failed a right loop, which {habit}. It {how}"
-    if record.replies and text_of(record.replies[-1].get("content")) == USED_UP:
+    if record.replies and not record.exchanges[0].request.get("tools"):
+        words += ". The loop was given no `tools`, so no reply could hold a call."
+    elif record.replies and text_of(record.replies[-1].get("content")) == USED_UP:
         words += ". The replay had run out of replies, so it gave the loop an answer of its own."
     place = raised.place if raised else None
     return Finding("test-fails-right-loop", words, last_exchange(record), place=place)
