@@ -198,5 +198,5 @@ def test_importing_costs_no_sdk():
 @pytest.mark.parametrize("call", [Call("look"), {"type": "tool_use", "name": "look", "input": {}}])
 def test_a_call_that_the_request_rules_out_ends_the_turn(call):
     client = scripted_client(lambda prompt: Reply(call, stop_reason="tool_use"))
-    reply = client.messages.create(model=MODEL, max_tokens=99, messages=[user("Go.")])
+    reply = client.messages.create(model=MODEL, max_tokens=99, messages=[ASK])
     assert (reply.stop_reason, [block.type for block in reply.content]) == ("end_turn", ["text"])
