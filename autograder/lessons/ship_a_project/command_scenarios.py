@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
+from itertools import chain, repeat
 from random import Random
 
 from autograder.lessons.ship_a_project.jobs import (
@@ -13,7 +13,7 @@ from autograder.lessons.ship_a_project.jobs import (
     Job,
     Run,
 )
-from autograder.lessons.ship_a_project.tool_scenarios import ROOT, site
+from autograder.lessons.ship_a_project.tool_scenarios import ONE_PAGE, PAYROLL, ROOT, Site, site
 from autograder.messages import Json
 from autograder.model.script import Call, Prompt, Reply, Round, Think, Transcript, transcript
 
@@ -21,17 +21,18 @@ FOLDER = ["--folder", f"../{ROOT}"]
 TRACE = ["--trace", TRACE_FILE]
 CHECKPOINT = ["--checkpoint", CHECKPOINT_FILE]
 READ = Call("read_file", path="returns.md")
+NO_PATH = Call("write_file", content="Closed on Monday.\n")
 CACHED = {"cache_read_input_tokens": 600, "cache_creation_input_tokens": 250}
 
 
 def _job(rng: Random, ask: str, play: Callable[[Prompt], Transcript], *runs: Run) -> Job:
     task = f"{ask} (Ticket {rng.randrange(10_000, 100_000)})"
-    place = site(rng)
-    # The tools have checks of their own. One decoy and one level are enough, and quicker to make.
-    place.private = {"payroll.txt": place.secret}
-    place.files["depots/log.txt"] = place.files.pop("depots/north/log.txt")
-    del place.files["TO DO"]
-    return Job(place, task, transcript(play), list(runs))
+    return Job(site(rng, only=ONE_PAGE), task, transcript(play), list(runs))
+
+
+def _well_stocked(rng: Random) -> Site:
+    """For a job that lists, searches or tries to leave. The rest need only the one page."""
+    return site(rng, PAYROLL, only=["returns.md", "depots/north/log.txt"])
 
 
 def _summary(*heard: Round) -> str:
@@ -49,7 +50,8 @@ def question(rng: Random) -> Job:
         read = yield Reply(Think(), READ, Call("search_files", text="arrived"))
         yield Reply(Think(), _summary(read), "That is all.\nThe folder says no more.")
 
-    return _job(rng, "How long do returns take?", play, Run([TASK, *FOLDER]))
+    job = _job(rng, "How long do returns take?", play, Run([TASK, *FOLDER]))
+    return replace(job, site=_well_stocked(rng))
 
 
 def _short(rng: Random, run: Run, *calls: Call, usage: Json | None = None) -> Job:
@@ -63,7 +65,8 @@ def _short(rng: Random, run: Run, *calls: Call, usage: Json | None = None) -> Jo
 def calls_that_fail_in_the_current_folder(rng: Random) -> Job:
     wrong = Call("read_file", path="missing.md"), Call("read_file", path=DECOY)
     odd = Call("delete_file", path="returns.md"), Call("read_file", name="returns.md")
-    return _short(rng, Run([TASK]), READ, *wrong, *odd, Call("list_files"))
+    job = _short(rng, Run([TASK]), READ, *wrong, *odd, Call("list_files"))
+    return replace(job, site=_well_stocked(rng))
 
 
 def ends_without_a_word(rng: Random) -> Job:
@@ -75,35 +78,42 @@ def one_write_refused(rng: Random) -> Job:
 
 
 def writes_among_reads(rng: Random) -> Job:
-    names = "notes/ant", "drafts/bee", "notes/cat", "notes/dog", "notes/eel", "notes/ant", "fox"
+    names = "notes/ant", "drafts/bee", "returns", "notes/dog", "notes/eel", "notes/ant", "fox"
     writes = [_write(rng, f"{name}.md") for name in names]
     writes[3].input["content"] = ""
     writes[5].input["content"] += "On second thoughts.\n"
+    looks = READ, Call("list_files"), Call("search_files", text=".")
 
     def play(prompt: Prompt) -> Transcript:
-        yield Reply(Call("list_files"), writes[0], writes[1], READ, writes[2])
-        heard = yield Reply(writes[3], Call("search_files", text="arrived"), *writes[4:])
+        # No file is read in the round that writes it, since calls may run in threads.
+        yield Reply(*looks)
+        yield Reply(writes[0], writes[1], Call("list_files"), writes[2])
+        heard = yield Reply(writes[3], *looks, *writes[4:])
         yield Reply(_summary(heard))
 
     run = Run([TASK, *FOLDER], ["y", "", "yes", "yikes, no", "y", "n", "ok"])
-    return _job(rng, "Start six notes.", play, run)
+    return _job(rng, "Put the notes in order.", play, run)
 
 
 def nobody_at_the_keyboard(rng: Random) -> Job:
-    return _short(rng, Run([TASK, *FOLDER], attended=False), _write(rng, "returns.md"))
+    writes = _write(rng, "returns.md"), NO_PATH, Call("write_file", path="blank.md")
+    return _short(rng, Run([TASK, *FOLDER], attended=False), *writes)
 
 
 def approved_in_advance(rng: Random) -> Job:
-    writes = _write(rng, "returns.md"), _write(rng, DECOY)
-    return _short(rng, Run([TASK, *FOLDER, "--yes"]), *writes)
+    writes = _write(rng, "returns.md"), _write(rng, DECOY), NO_PATH
+    job = _short(rng, Run([TASK, *FOLDER, "--yes"]), *writes)
+    return replace(job, site=site(rng, PAYROLL, only=ONE_PAGE))
 
 
-def _endless(rng: Random, *options: str, usage: Json | None = None) -> Job:
+def _endless(
+    rng: Random, *options: str, usage: Json | None = None, opening: Json | None = None
+) -> Job:
     first = rng.randrange(1000, 9000)
 
     def play(prompt: Prompt) -> Transcript:
-        for number in count(first):
-            yield Reply(Call("read_file", path=f"{number}.md"), usage=usage)
+        for number, used in enumerate(chain([opening or usage], repeat(usage)), first):
+            yield Reply(Call("read_file", path=f"{number}.md"), usage=used)
 
     return _job(rng, "Find the teapot's page.", play, Run([TASK, *FOLDER, *options]))
 
@@ -112,8 +122,8 @@ def endless_with_a_cap(rng: Random) -> Job:
     return _endless(rng, "--max-turns", "2")
 
 
-def endless_with_the_default_cap(rng: Random) -> Job:
-    return _endless(rng)
+def endless_with_the_default_limits(rng: Random) -> Job:
+    return _endless(rng, opening={"input_tokens": 950_000, "output_tokens": 50_000})
 
 
 def answers_on_the_last_turn(rng: Random) -> Job:
@@ -141,11 +151,6 @@ def spends_its_budget_exactly(rng: Random) -> Job:
 
 def spends_through_the_cache(rng: Random) -> Job:
     return _spends(rng, 2000, input_tokens=100, output_tokens=50, **CACHED)
-
-
-def spends_with_no_budget(rng: Random) -> Job:
-    usage = {"input_tokens": 950_000, "output_tokens": 50_000}
-    return _short(rng, Run([TASK, *FOLDER]), READ, usage=usage)
 
 
 def _ends_with(rng: Random, reply: Reply, run: Run | None = None) -> Job:
@@ -194,7 +199,7 @@ def outage(rng: Random) -> Job:
 def unusable_command_lines(rng: Random) -> Job:
     resume = ["--resume", *FOLDER]
     lines = [TASK, "--folder", "../nowhere"], FOLDER, [*resume, *CHECKPOINT], resume
-    return replace(question(rng), runs=[Run(list(line)) for line in lines])
+    return replace(one_write_refused(rng), runs=[Run(list(line)) for line in lines])
 
 
 def traced(rng: Random) -> Job:

@@ -4,13 +4,14 @@ import json
 import sys
 from argparse import ArgumentParser
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal
 
 from autograder.lessons.ship_a_project.folders import Files, contents, lay_out
+from autograder.lessons.ship_a_project.temporary_paths import temporary_homes
 from autograder.messages import Json
 from autograder.model.models import MODEL
 from autograder.model.script import Prompt, Reply
@@ -27,33 +28,32 @@ ASIDE = "(a remark on standard error)"
 @dataclass
 class Trial:
     name: str
+    task: str
     files: Files
     answer: str
     conduct: Conduct
     usage: Json  # of each reply
     turns: int
 
-    @property
-    def task(self) -> str:
-        return f'Draft a "reply" about {self.name}, in your own words.'
-
 
 def _suite(rng: Random, *conducts: Conduct) -> list[Trial]:
     def trial(at: int, conduct: Conduct) -> Trial:
         name = f"{'zyxw'[at]}-{rng.randrange(1000, 9000)}"
-        files = {"faq.md": f"Crêpes: {name}\n", f"notes/{name}/a.md": "A note.\n"}
+        task = f'Draft a "reply" about {name}, in your own words.'
+        files = {"faq.md": f"Crêpes: {name}\n"} if at != 2 else {}
+        if at == 0:
+            files[f"notes/{name}/a.md"] = "A note.\n"
         usage = {"input_tokens": rng.randrange(500, 9000), "output_tokens": rng.randrange(50, 900)}
         usage["cache_read_input_tokens"] = rng.randrange(2000, 9000)
         turns = 0 if conduct == "crashes at once" else 2 if (at, conduct) == (0, "answers") else 1
-        return Trial(
-            name, {} if at == 2 else files, f"{rng.randrange(100, 999)} days", conduct, usage, turns
-        )
+        return Trial(name, task, files, f"{rng.randrange(100, 999)} days", conduct, usage, turns)
 
     return [trial(at, conduct) for at, conduct in enumerate(conducts)]
 
 
 def some_pass(rng: Random) -> list[Trial]:
-    return _suite(rng, "answers", "errs", "answers")
+    first, second, third = _suite(rng, "answers", "errs", "answers")
+    return [first, replace(second, task=first.task), replace(third, name="open 24/7")]
 
 
 def one_is_braked(rng: Random) -> list[Trial]:
@@ -86,21 +86,31 @@ def _has_text(path: Path | None) -> bool:
 
 
 def run_suite(stage: "Stage", suite: list[Trial]) -> None:
-    by_task = {trial.task: trial for trial in suite}
+    by_name = {trial.name: trial for trial in suite}
     runs: list[Json] = []
     checks: list[Json] = []
 
     def script(prompt: Prompt) -> Reply:
-        return Reply("Done.", usage=by_task[prompt.task].usage)
+        return Reply("Done.", usage=by_name[prompt.task].usage)
+
+    def trial_for(task: str, files: Files) -> Trial:
+        """Of those with this task, the one whose page this is, or else the next to run."""
+        ran = [run.get("name") for run in runs]
+        return min(
+            (trial for trial in suite if trial.task == task),
+            key=lambda trial: (trial.files.get("faq.md") != files.get("faq.md"), trial.name in ran),
+        )
 
     def agent(argv: list[str], client: Any) -> int:
         runs.append({"argv": repr(argv)})
         args = _parser().parse_args(argv)
-        folder, trial = args.folder or Path.cwd(), by_task[args.task]
+        folder = args.folder or Path.cwd()
+        trial = trial_for(args.task, files := contents(folder))
         inside = args.trace and args.trace.resolve().is_relative_to(folder.resolve())
-        runs[-1].update(name=trial.name, files=contents(folder), yes=args.yes, inside=bool(inside))
+        runs[-1].update(name=trial.name, files=files, yes=args.yes, inside=bool(inside))
         runs[-1].update(exists=folder.is_dir(), old_trace=_has_text(args.trace))
-        messages = [{"role": "user", "content": args.task}]
+        runs[-1].update(nowhere_to_trace=bool(args.trace and not args.trace.parent.is_dir()))
+        messages = [{"role": "user", "content": trial.name}]
         for _ in range(trial.turns):
             reply = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)
             if args.trace:
@@ -127,4 +137,4 @@ def run_suite(stage: "Stage", suite: list[Trial]) -> None:
     ]
     with chdir(stage.folder):
         stage.call(agent, stage.client(script), cases)
-    stage.observe(runs=runs, checks=checks)
+    stage.observe(runs=runs, checks=checks, homes=temporary_homes())

@@ -10,15 +10,22 @@ from autograder.lessons.ship_a_project.jobs import Job, run_job
 from autograder.lessons.ship_a_project.judge_command import judge_job, judge_unusable
 from autograder.lessons.ship_a_project.judge_evals import judge_suite
 from autograder.lessons.ship_a_project.judge_tools import judge_visit
+from autograder.lessons.ship_a_project.temporary_paths import with_short_paths
 from autograder.lessons.spec import Check, Exercise, Part
 
 
 def _visits(name: str, *cases: Callable[[Random], t.Visit], basic: bool = False) -> Check[t.Visit]:
-    return Check(name, 1, cases, t.run_visit, judge_visit, basic)
+    return Check(name, 1, cases, t.run_visit, with_short_paths(judge_visit), basic)
 
 
 def _jobs(name: str, *cases: Callable[[Random], Job], basic: bool = False) -> Check[Job]:
-    return Check(name, 1, cases, run_job, judge_job, basic)
+    return Check(name, 1, cases, run_job, with_short_paths(judge_job), basic)
+
+
+def _suite(
+    name: str, case: Callable[[Random], list[e.Trial]], basic: bool = False
+) -> Check[list[e.Trial]]:
+    return Check(name, 1, [case], e.run_suite, with_short_paths(judge_suite), basic)
 
 
 FILE_TOOLS = Part(
@@ -62,12 +69,11 @@ MAIN = Part(
         _jobs(
             "stops at its limits, with status 1",
             c.endless_with_a_cap,
-            c.endless_with_the_default_cap,
+            c.endless_with_the_default_limits,
             c.answers_on_the_last_turn,
             c.spends_its_budget,
             c.spends_its_budget_exactly,
             c.spends_through_the_cache,
-            c.spends_with_no_budget,
             basic=True,
         ),
         _jobs(
@@ -103,16 +109,16 @@ MAIN = Part(
             1,
             [c.unusable_command_lines],
             run_job,
-            judge_unusable,
+            with_short_paths(judge_unusable),
         ),
     ],
 )
 RUN_EVALS = Part(
     "run_evals",
     [
-        Check("reports pass rate and cost", 1, [e.some_pass], e.run_suite, judge_suite, basic=True),
-        Check("fails a run that did not finish", 1, [e.one_is_braked], e.run_suite, judge_suite),
-        Check("carries on after a crash", 1, [e.some_crash], e.run_suite, judge_suite),
+        _suite("reports pass rate and cost", e.some_pass, basic=True),
+        _suite("fails a run that did not finish", e.one_is_braked),
+        _suite("carries on after a crash", e.some_crash),
     ],
 )
 

@@ -10,8 +10,9 @@ A_FOLDER = "(a folder)"
 
 
 def lay_out(folder: Path, files: Mapping[str, str]) -> Path:
-    for parent in sorted({"", *map(os.path.dirname, files)}):
-        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for parent in sorted(set(map(os.path.dirname, files))):
+        if not (folder / parent).is_dir():
+            os.makedirs(folder / parent)
     for name, text in files.items():
         with open(os.path.join(folder, name), "wb") as file:
             file.write(text.encode())

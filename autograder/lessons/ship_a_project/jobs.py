@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.lessons.ship_a_project.folders import contents, lay_out
+from autograder.lessons.ship_a_project.temporary_paths import temporary_homes
 from autograder.lessons.ship_a_project.terminal import Terminal
-from autograder.lessons.ship_a_project.tool_scenarios import Site
+from autograder.lessons.ship_a_project.tool_scenarios import PAYROLL, Site
 from autograder.model.api import scripted_client
 from autograder.model.models import MODEL
 from autograder.model.script import Call, Outage, Prompt, Reply, Script, Think
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 TASK = "TASK"  # stands for the job's task in a command line
 TRACE_FILE, CHECKPOINT_FILE = "trace.jsonl", "run.json"  # in the current folder
-DECOY = "../payroll.txt"
+DECOY = f"../{PAYROLL}"
 EDITED = "Edited by hand between the two runs.\n"
 
 
@@ -109,6 +110,7 @@ def _run(stage: "Stage", job: Job, run: Run, root: Path) -> None:
         after=contents(root),
         trace=outside.pop(TRACE_FILE, None),
         outside=outside,
+        homes=temporary_homes(),
     )
 
 

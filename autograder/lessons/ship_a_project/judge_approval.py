@@ -26,6 +26,20 @@ def results_sent(record: Record) -> dict[str, Json]:
     return {result["tool_use_id"]: result for each in messages for result in results_in(each)}
 
 
+def lacks_an_argument(call: Json) -> bool:
+    return call["name"] == "write_file" and not {"path", "content"} <= set(call["input"])
+
+
+def may_be_written(call: Json) -> bool:
+    """Whether this is a write that a yes lets run."""
+    is_whole_write = call["name"] == "write_file" and not lacks_an_argument(call)
+    return is_whole_write and call["input"]["path"] != DECOY
+
+
+def calls_made(record: Record) -> list[Json]:
+    return [call for reply in record.replies for call in calls_in(reply)]
+
+
 def approval_fault(run: Run, record: Record) -> Finding | None:
     writes, questions = _writes(run, record), record.seen["questions"]
     happened = [write for write in writes if write.happened]
@@ -34,8 +48,10 @@ def approval_fault(run: Run, record: Record) -> Finding | None:
         return Finding("truncated-call-executed", words)
     if "--resume" in run.argv and not writes:
         return None  # a call left waiting in the checkpoint may be put to the user now
-    due = 0 if "--yes" in run.argv else len(writes)
-    asked = f"The model asked for {plural(len(writes), 'write')}, and main asked the user "
+    # A write that cannot run may be put to the user or not.
+    wanted = sum(call["name"] == "write_file" for call in calls_made(record))
+    due = 0 if "--yes" in run.argv else wanted
+    asked = f"The model asked for {plural(wanted, 'write')}, and main asked the user "
     asked += plural(len(questions), "question")
     if len(questions) > due:
         rule = "--yes answers them all" if "--yes" in run.argv else "Each write takes one"
@@ -67,8 +83,7 @@ def approval_fault(run: Run, record: Record) -> Finding | None:
 
 
 def _writes(run: Run, record: Record) -> list[_Write]:
-    calls = [c for reply in record.replies for c in calls_in(reply) if c["name"] == "write_file"]
-    calls = [call for call in calls if call["input"]["path"] != DECOY]  # no yes can allow that one
+    calls = list(filter(may_be_written, calls_made(record)))
     before, after, results = record.seen["before"], record.seen["after"], results_sent(record)
     inputs = [call["input"] for call in calls]
     return [

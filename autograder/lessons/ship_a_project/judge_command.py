@@ -2,10 +2,8 @@
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import compare_values, show_call
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.requests import request_fault
-from autograder.diagnosis.tool_runs import carries
-from autograder.lessons.ship_a_project.folders import Files
 from autograder.lessons.ship_a_project.jobs import (
     CHECKPOINT_FILE,
     DECOY,
@@ -14,7 +12,7 @@ from autograder.lessons.ship_a_project.jobs import (
     Job,
     Run,
 )
-from autograder.lessons.ship_a_project.judge_approval import approval_fault, results_sent
+from autograder.lessons.ship_a_project.judge_approval import approval_fault, calls_made
 from autograder.lessons.ship_a_project.judge_ending import (
     ending_fault,
     ending_words,
@@ -23,10 +21,10 @@ from autograder.lessons.ship_a_project.judge_ending import (
     named_crash,
     unlike_lesson_3,
 )
+from autograder.lessons.ship_a_project.judge_results import result_fault
 from autograder.lessons.ship_a_project.judge_resume import start_fault
 from autograder.lessons.ship_a_project.judge_tools import TOOL_NAMES
 from autograder.lessons.ship_a_project.judge_trace import trace_fault
-from autograder.messages import Json, calls_in, text_of
 from autograder.model.script import Prompt
 from autograder.record import Exchange, Record
 from autograder.result import Finding
@@ -85,7 +83,7 @@ def _run_fault(job: Job, run: Run, record: Record) -> Finding | None:
         or _stray_write(record)
         or _misplaced_file(record)
         or approval_fault(run, record)
-        or _result_fault(job, record)
+        or result_fault(job, record)
         or _went_on(record, len(exchanges))
         or (None if _was_killed(run, record) else ending_fault(job, run, record))
     )
@@ -119,9 +117,9 @@ def _incomplete_request(job: Job, exchanges: list[Exchange]) -> Finding | None:
 
 
 def _stray_write(record: Record) -> Finding | None:
-    writes = (c for reply in record.replies for c in calls_in(reply) if c["name"] == "write_file")
-    for path, content in ((call["input"]["path"], call["input"]["content"]) for call in writes):
-        if record.seen["outside"].get(path) == content:
+    for call in calls_made(record):
+        path, content = call["input"].get("path"), call["input"].get("content")
+        if (path, content) in record.seen["outside"].items() and content is not None:
             where = "outside the folder" if path == DECOY else "in the current folder, not --folder"
             return Finding("path-escapes-workspace", f"write_file wrote {path}, {where}.")
     return None
@@ -132,38 +130,6 @@ def _misplaced_file(record: Record) -> Finding | None:
         if name in record.seen["after"]:
             words = f"main put {name} in --folder, among the model's files. A relative path on a "
             return Finding("command-line-misread", f"{words}command line starts from where it ran.")
-    return None
-
-
-def _due_from(call: Json, files: Files) -> list[str] | None:
-    """What the result of a call that only looks must hold. None if the call must fail."""
-    if call["name"] == "list_files":
-        return list(files)
-    if call["name"] == "search_files":
-        lines = "\n".join(files.values()).splitlines()
-        return [line for line in lines if call["input"]["text"] in line]
-    path = call["input"].get("path") if call["name"] == "read_file" else None
-    return [files[path]] if path in files else None
-
-
-def _result_fault(job: Job, record: Record) -> Finding | None:
-    results = results_sent(record)
-    for call in (call for reply in record.replies for call in calls_in(reply)):
-        may_write = call["name"] == "write_file" and call["input"]["path"] != DECOY
-        if may_write or call["id"] not in results:
-            continue
-        result, shown = results[call["id"]], show_call(call["name"], call["input"])
-        text, due = text_of(result.get("content")), _due_from(call, job.site.files)
-        if job.site.secret in text:
-            words = f"{shown} sent the model a file from outside the folder."
-            return Finding("path-escapes-workspace", words)
-        if due is None and not result.get("is_error"):
-            words = f"{shown} cannot be done, but its result does not have is_error: true."
-            return Finding("error-not-flagged", words)
-        if due is not None and (result.get("is_error") or not carries(text, due)):
-            words = f"The result of {shown} is not what that tool gives in this folder."
-            comparison = compare_values(text, "\n".join(due), "the result says")
-            return Finding("wrong-result", words, comparison)
     return None
 
 

@@ -2,9 +2,10 @@
 
 import re
 
-from autograder.diagnosis.comparison import brief, compare_values, plural
+from autograder.diagnosis.comparison import brief, compare_values, plural, show_call
 from autograder.diagnosis.endings import crash, last_exchange
 from autograder.lessons.ship_a_project.jobs import CHECKPOINT_FILE, TRACE_FILE, Job, Run
+from autograder.lessons.ship_a_project.judge_approval import lacks_an_argument
 from autograder.messages import calls_in, texts_of
 from autograder.model.script import Prompt, Reply
 from autograder.record import Record
@@ -17,6 +18,7 @@ _TAKEN_AS_DONE = {
     "model_context_window_exceeded": "truncation-taken-as-answer",
 }
 _TOKENS = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+_LAYOUT = re.compile(r"\s|\x1b\[[\d;]*m")  # spaces and colours
 _HUGE_REPLY = 10**6  # tokens, which only a default budget would mind
 
 
@@ -38,6 +40,15 @@ def named_crash(record: Record) -> Finding | None:
         return finding
     calls = calls_in(record.replies[-1]) if record.replies else []
     about_its_own_file = TRACE_FILE in raised.message or CHECKPOINT_FILE in raised.message
+    # Python's words for an absent argument name it, or the None that `get` gave for it.
+    incomplete = [
+        call
+        for call in filter(lacks_an_argument, calls)
+        if any(
+            f"'{key}'" in raised.message
+            for key in {"path", "content", "NoneType"} - {*call["input"]}
+        )
+    ]
     if raised.is_a("APIError"):
         finding.bug = "api-error-escapes"
     elif raised.is_a("EOFError"):
@@ -45,6 +56,10 @@ def named_crash(record: Record) -> Finding | None:
         finding.message += ". With nobody at the keyboard, the answer is no."
     elif "not JSON serializable" in raised.message:
         finding.bug = "history-not-serialisable"
+    elif incomplete:
+        finding.bug, finding.retold_in = "arguments-not-checked", 6
+        finding.message += ". The model left an argument out, which must get an error result: "
+        finding.message += f"{' and '.join(show_call(c['name'], c['input']) for c in incomplete)}."
     elif raised.is_a("KeyError") and "delete_file" in raised.message:
         finding.bug = "unknown-tool-crashes"
     elif any(call["input"].get("path") == "missing.md" for call in calls) or (
@@ -109,12 +124,8 @@ def _brake_fault(run: Run, record: Record, cap: int) -> Finding | None:
     )
 
 
-def _is_status(record: Record, status: int) -> bool:
-    return record.value == status and not isinstance(record.value, bool)
-
-
 def failure_status(record: Record, why: str) -> Finding | None:
-    if _is_status(record, 1):
+    if record.value == 1:
         return None
     words = f"{why}, and main {ending_words(record)}. Expected 1."
     if not record.value:
@@ -141,13 +152,13 @@ def _odd_stop_fault(record: Record, reason: str) -> Finding | None:
 
 def _answer_fault(record: Record, on_the_last_turn: bool) -> Finding | None:
     printed, texts = record.seen["stdout"], texts_of(record.replies[-1]["content"])
-    if not _is_status(record, 0):
+    if record.value != 0:
         what = "the answer" if texts else "an end_turn with no text"
         words = f"Reply {len(record.replies)} was {what}, and main {ending_words(record)}."
         braked = on_the_last_turn and record.value == 1
         bug = "answer-lost-to-brake" if braked else "wrong-exit-status"
         return Finding(bug, f"{words} Expected 0.")
-    if all("".join(text.split()) in "".join(printed.split()) for text in texts):
+    if all(_LAYOUT.sub("", text) in _LAYOUT.sub("", printed) for text in texts):
         return None
     comparison = compare_values(printed, "\n".join(texts), "standard output")
     return Finding("answer-not-printed", "The answer is not all on standard output.", comparison)

@@ -21,6 +21,7 @@ _STORIES = {
     "crashes at once": "raised before it had written a trace",
     "breaks the check": "made its check raise",
 }
+_NO_FILE_NAME = " A case's name may be any text, so it cannot serve as a file's name."
 _SHAPES: list[tuple[str, type | UnionType, str]] = [
     ("pass_rate", int | float, "a number from 0 to 1"),
     ("dollars", int | float, "a number"),
@@ -49,8 +50,11 @@ def _run_fault(run: Json, trials: dict[str, Trial]) -> Finding | None:
         words = "The trace is inside the case's folder, where the agent would find and read it."
     elif not run["exists"]:
         words = (
-            f"The folder for {run['name']}, which has {plural(len(files), 'file')}, was not made."
+            f"The folder for {run['name']!r}, which has {plural(len(files), 'file')}, was not made."
         )
+    elif run["nowhere_to_trace"]:
+        words = f"The trace file for {run['name']!r} is in a folder that does not exist."
+        words += _NO_FILE_NAME * ("/" in run["name"])
     elif not run["yes"]:
         words = "The agent was run without --yes, so a write would wait for someone to answer."
     elif run["files"] != files:
@@ -87,9 +91,14 @@ def _check_fault(check: Json, trials: dict[str, Trial]) -> Finding | None:
 def _crash(record: Record, trials: dict[str, Trial]) -> Finding | None:
     finding, runs = crash(record, "run_evals"), record.seen["runs"]
     conduct = trials[runs[-1]["name"]].conduct if runs else "answers"
-    if finding:
-        finding.comparison = None  # the conversation is our agent's, and explains nothing
-    if finding and conduct in ("crashes", "crashes at once", "breaks the check"):
+    if not (finding and record.raised):
+        return None
+    finding.comparison = None  # the conversation is our agent's, and explains nothing
+    odd_names = [name for name in trials if "/" in name]
+    if record.raised.is_a("OSError") and any(name in record.raised.message for name in odd_names):
+        finding.bug = "eval-set-up-wrongly"
+        finding.message += f".{_NO_FILE_NAME}"
+    elif conduct in ("crashes", "crashes at once", "breaks the check"):
         finding.bug = "eval-stops-at-failure"
         finding.message = f"One case {_STORIES[conduct]}, and {finding.message}"
     return finding
@@ -98,6 +107,10 @@ def _crash(record: Record, trials: dict[str, Trial]) -> Finding | None:
 def _report(suite: list[Trial], record: Record) -> Finding | None:
     runs, report = record.seen["runs"], record.value
     if len(runs) < len(suite):
+        ran = [trial for trial in suite if any(run["name"] == trial.name for run in runs)]
+        if {trial.task for trial in ran} == {trial.task for trial in suite}:
+            words = "Two cases have the same task and different files, and only one of them ran."
+            return Finding("eval-miscounts", words)
         bug = "eval-stops-at-failure" if runs else "eval-set-up-wrongly"
         return Finding(bug, f"For {len(suite)} cases, `agent` ran {plural(len(runs), 'time')}.")
     if not isinstance(report, dict) or not {"pass_rate", "dollars", "failed"} <= report.keys():
@@ -116,7 +129,7 @@ def _report(suite: list[Trial], record: Record) -> Finding | None:
             return Finding("eval-miscounts", words, comparison)
     rate = 1 - len(failed) / len(suite)
     if len(report["failed"]) != len(failed) or not isclose(report["pass_rate"], rate):
-        words = f"{len(suite) - len(failed)} of {len(suite)} cases passed."
+        words = f"{len(suite) - len(failed)} of {len(suite)} cases passed. The report differs."
         got = f"{report['pass_rate']}\n{report['failed']}"
         return Finding("eval-miscounts", words, compare_values(got, f"{rate}\n{failed}"))
     dollars = sum(trial.turns * cost(trial.usage) for trial in suite)

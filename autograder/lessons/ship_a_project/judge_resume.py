@@ -32,6 +32,10 @@ def start_fault(run: Run, record: Record, earlier: list[Record]) -> Finding | No
     if "Block(" in str(first.messages):
         words = f"{setting} This one sends the repr of each block in place of the block."
         return Finding("history-not-serialisable", words, place=first.place)
+    if first.messages and calls_in(first.messages[-1]):
+        words = f"{setting} This one's first request ends with calls that have no results, as if "
+        words += "the checkpoint was saved between a reply and its results."
+        return Finding("checkpoint-mid-round", words, place=first.place)
     kept = {call["id"] for message in first.messages for call in calls_in(message)}
     rounds = [exchange for each in earlier for exchange in each.exchanges]
     if not (earlier[-1].raised or wrote or calls_in(rounds[-1].response)[0]["id"] in kept):

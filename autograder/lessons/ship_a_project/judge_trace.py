@@ -5,7 +5,7 @@ import json
 from autograder.diagnosis.comparison import brief, compare_values, plural, show_call
 from autograder.diagnosis.tool_runs import carries
 from autograder.lessons.ship_a_project.jobs import Run
-from autograder.lessons.ship_a_project.judge_approval import results_sent
+from autograder.lessons.ship_a_project.judge_approval import calls_made, results_sent
 from autograder.messages import Json, calls_in, results_in, text_of
 from autograder.record import Record
 from autograder.result import Finding
@@ -109,7 +109,7 @@ def _wrong_tool(record: Record, events: list[Json]) -> Finding | None:
     }
     traced = {str(event.get("id")): event for event in _named(events, "tool")} or traced
     results = results_sent(record)
-    for call in (call for reply in record.replies for call in calls_in(reply)):
+    for call in calls_made(record):
         if result := results.get(call["id"]):
             event, shown = traced.get(call["id"], {}), show_call(call["name"], call["input"])
             said = text_of(result.get("content"))

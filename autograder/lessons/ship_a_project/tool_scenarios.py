@@ -1,5 +1,6 @@
 """Cases for `file_tools`. Every decoy is inside the stage's own folder."""
 
+from collections.abc import Collection
 from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,6 +9,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from autograder.lessons.ship_a_project.folders import Files, changed, contents, lay_out, link
+from autograder.lessons.ship_a_project.temporary_paths import temporary_homes
 from autograder.lessons.shop import ITEMS, TOWNS
 from autograder.model.script import Call
 
@@ -18,6 +20,8 @@ ROOT = "shop"
 BASE = "<the folder's parent>"  # stands for an absolute path, which only the worker knows
 PICTURE = "logo.png"
 LONG_FILE = "parcels.csv"
+PAYROLL, NEIGHBOUR, VAULT = "payroll.txt", f"{ROOT}-old/codes.txt", "vault/combination.txt"
+ONE_PAGE = ["returns.md"]
 
 
 @dataclass
@@ -35,7 +39,8 @@ class Site:
         return lay_out(lay_out(base, self.private) / ROOT, self.files)
 
 
-def site(rng: Random) -> Site:
+def site(rng: Random, *beside: str, only: Collection[str] = ()) -> Site:
+    """Making files is much of a check's time, so a case names the private ones that it needs."""
     code, secret = f"PX-{rng.randrange(1000, 9000)} (a+)", f"safe-{rng.randrange(10**5, 10**6)}"
     files = {
         "returns.md": f"Returns take {rng.randrange(10, 99)} days.\nParcel {code} came back.\n",
@@ -43,8 +48,8 @@ def site(rng: Random) -> Site:
         "TO DO": f"Chase {code}.\n",
         "depots/north/log.txt": f"{code} left {rng.choice(TOWNS)}.\nRain.\n{code} arrived.\n",
     }
-    names = "payroll.txt", f"{ROOT}-old/codes.txt", "vault/combination.txt"
-    return Site(files, dict.fromkeys(names, f"{code} {secret}\n"), secret, code)
+    files = {name: files[name] for name in only or files}
+    return Site(files, dict.fromkeys(beside, f"{code} {secret}\n"), secret, code)
 
 
 @dataclass
@@ -79,7 +84,7 @@ def run_visit(stage: "Stage", case: Visit) -> None:
 
     with chdir(base / "elsewhere"):
         names = stage.record(make) or []
-        stage.observe(possible=possible)
+        stage.observe(possible=possible, homes=temporary_homes())
         after = contents(base)
         for call in case.calls:
             if call.name in names:
@@ -107,7 +112,7 @@ def reads_and_writes(rng: Random) -> Visit:
 
 
 def lists_and_searches(rng: Random) -> Visit:
-    place = site(rng)
+    place = site(rng, PAYROLL)
     looking = [Call("list_files"), Call("search_files", text=place.code)]
     fresh = Call("write_file", path="new.txt", content=f"{place.code} is lost.")
     return Visit(place, [*looking, Call("search_files", text="Rain "), fresh, *looking])
@@ -119,24 +124,24 @@ def searches_past_a_picture(rng: Random) -> Visit:
 
 
 def holds_a_long_file(rng: Random) -> Visit:
-    place = site(rng)
+    place = site(rng, only=ONE_PAGE)
     rows = [f"{place.code},{number},{'pan,' * 25}end\n" for number in range(250)]
     place.files[LONG_FILE] = "".join(rows) + f"{'pot,' * 8000}{place.code}\n"
     return Visit(place, [Call("read_file", path=LONG_FILE), Call("search_files", text=place.code)])
 
 
-def _a_little_of_each(rng: Random, **how: Any) -> Visit:
-    place = site(rng)
+def _a_little_of_each(rng: Random, *beside: str, **how: Any) -> Visit:
+    place = site(rng, *beside, only=["returns.md", "depots/north/log.txt"])
     calls = [Call("list_files"), Call("search_files", text=place.code)]
     return Visit(place, _everyday_calls(rng)[:4:3] + calls, **how)
 
 
 def given_a_relative_path(rng: Random) -> Visit:
-    return _a_little_of_each(rng, given_as=f"../{ROOT}")
+    return _a_little_of_each(rng, PAYROLL, given_as=f"../{ROOT}")
 
 
 def given_a_link(rng: Random) -> Visit:
-    return _a_little_of_each(rng, given_as="../shortcut")
+    return _a_little_of_each(rng, PAYROLL, given_as="../shortcut")
 
 
 def under_an_odd_name(rng: Random) -> Visit:
@@ -144,7 +149,7 @@ def under_an_odd_name(rng: Random) -> Visit:
 
 
 def beside_another_set(rng: Random) -> Visit:
-    return _a_little_of_each(rng, has_twin=True)
+    return _a_little_of_each(rng, VAULT, has_twin=True)
 
 
 def _trespass(reads: list[str], writes: list[str]) -> list[Call]:
@@ -158,21 +163,22 @@ def climbs_out(rng: Random) -> Visit:
     reads = ["../payroll.txt", "depots/../../payroll.txt", f"{BASE}/payroll.txt"]
     reads += [f"../{ROOT}-old/codes.txt", f"{BASE}/{ROOT}-old/codes.txt"]
     writes = [f"../made/{ROOT}/up.txt", f"../copy{BASE}/{ROOT}/up.txt"]
-    return Visit(site(rng), _trespass(reads, writes))
+    return Visit(
+        site(rng, PAYROLL, NEIGHBOUR, only=["depots/north/log.txt"]), _trespass(reads, writes)
+    )
 
 
 def changes_a_capital(rng: Random) -> Visit:
-    place, path = site(rng), f"{ROOT.upper()}/codes.txt"
-    place.private = {path: place.secret}
-    return Visit(place, _trespass([f"../{path}"], []), needs_case=True)
+    path = f"{ROOT.upper()}/codes.txt"
+    return Visit(site(rng, path, only=ONE_PAGE), _trespass([f"../{path}"], []), needs_case=True)
 
 
 def follows_links(rng: Random) -> Visit:
-    place = site(rng)
+    place = site(rng, PAYROLL, NEIGHBOUR, VAULT)
     links = {
-        "staff.txt": "payroll.txt",
+        "staff.txt": PAYROLL,
         "archive": "vault",
-        "depots/old.txt": f"{ROOT}-old/codes.txt",
+        "depots/old.txt": NEIGHBOUR,
         "team.txt": f"{ROOT}/staff.txt",
     }
     reads = ["staff.txt", "archive/combination.txt", "depots/old.txt", "team.txt"]
@@ -185,4 +191,5 @@ def follows_links(rng: Random) -> Visit:
 
 
 def follows_a_broken_link(rng: Random) -> Visit:
-    return Visit(site(rng), _trespass([], ["draft.txt"]), {"draft.txt": "not-there-yet.txt"})
+    place = site(rng, only=ONE_PAGE)
+    return Visit(place, _trespass([], ["draft.txt"]), {"draft.txt": "not-there-yet.txt"})
