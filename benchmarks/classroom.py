@@ -105,12 +105,13 @@ def _cpu_of_children() -> float:
 def time_ours(folder: Path) -> tuple[Cost, float]:
     """The cost, and the most memory that all its processes held together, shared pages once."""
     finished, peak = threading.Event(), 0
+    others = set(psutil.Process().children(recursive=True))  # such as the other groups' worker
 
     def watch_memory() -> None:
         nonlocal peak
         while not finished.wait(0.5):
             held = 0
-            for process in psutil.Process().children(recursive=True):
+            for process in set(psutil.Process().children(recursive=True)) - others:
                 with suppress(psutil.Error):
                     held += process.memory_full_info().pss
             peak = max(peak, held)
