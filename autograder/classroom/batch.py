@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from autograder.classroom.assess import Assessment, assess, grader_error
 from autograder.classroom.editions import Rewording, rewording_since
-from autograder.classroom.filing import handed_in, keep_copies, write_results
+from autograder.classroom.filing import handed_in, is_on_file, keep_copies, write_results
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.gradebook import Gradebook
 from autograder.classroom.outcome import UNKNOWN_LESSON, Marks, Outcome
@@ -14,7 +14,7 @@ from autograder.classroom.papers import Paper, read_papers, without_misfiled
 from autograder.classroom.patience import OutOfPatience, patience
 from autograder.classroom.pool import graders
 from autograder.classroom.roster import Roster
-from autograder.classroom.scope import Contents, Scope, asked_for
+from autograder.classroom.scope import Contents, Scope, asked_for, require_one_reading
 from autograder.classroom.standings import standings
 from autograder.classroom.summary import write_summaries
 from autograder.classroom.uploads import Upload
@@ -65,15 +65,18 @@ def grade_class(
         contents = list(run(_survey, unread))
         asked = {only.number} if only else asked_for(contents)
         _require_current(folder, asked.union(*(each.held for each in contents)))
-        jobs = []
+        jobs, doubtful = [], []
         for upload in roster.identify(uploads, asked):
             theirs = marks.get(upload.student.id, {})
             earlier = set() if settings.in_place else set(theirs)
             scored = {n for n in earlier if scores.get((upload.student.id, n)) is not None}
             # An LMS's download is for one assignment, so it is no way to resubmit another.
-            closed = roster.lessons_of(upload.student) - asked if upload.is_from_lms else set()
-            scope = Scope(asked, bool(only), earlier, scored, closed)
+            graded = roster.lessons_of(upload.student) if upload.is_from_lms else set()
+            scope = Scope(asked, bool(only), earlier, scored, graded - asked, graded & asked)
             jobs.append(_Job(upload, settings, rewording, scope, theirs))
+            if len(asked) > 1 and scope.reopened:
+                doubtful.append(jobs[-1])
+        require_one_reading(asked, set().union(*run(_would_replace, doubtful)))
         for outcomes in _saved(run(_grade_student, jobs), folder):
             done += outcomes
             on_student()
@@ -99,6 +102,21 @@ def _survey(job: _Job, _: Worker) -> Contents:
             return Contents.of(job.papers())
     except (Exception, OutOfPatience):  # grading meets the same fault, and reports it
         return Contents.of([])
+
+
+def _would_replace(job: _Job, _: Worker) -> set[int]:
+    """The exercises whose earlier grades would give way to other files."""
+    folder, student_id = job.settings.folder, job.upload.student.id
+    try:
+        with patience():
+            return {
+                lesson.number
+                for paper in job.papers()
+                if (lesson := paper.lesson) and lesson.number in job.scope.reopened
+                if paper.data and not is_on_file(folder, student_id, lesson, paper.data)
+            }
+    except (Exception, OutOfPatience):  # as in _survey
+        return set()
 
 
 def _grade_student(job: _Job, worker: Worker) -> list[Outcome]:

@@ -41,6 +41,11 @@ def keep_copies(folder: ClassFolder, lesson: Lesson, assessment: Assessment) -> 
         write_whole(place / name, data)
 
 
+def is_on_file(folder: ClassFolder, student_id: str, lesson: Lesson, data: bytes) -> bool:
+    copies = folder.place("submitted", student_id, lesson).rglob("*.ipynb")
+    return any(path.is_file() and path.read_bytes() == data for path in copies)
+
+
 def write_results(
     folder: ClassFolder, lesson: Lesson, assessment: Assessment, marks: Marks
 ) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograder.classroom.papers import Paper
+from autograder.errors import UnusableInput
 from autograder.material import Lesson, lesson_named
 
 
@@ -31,6 +32,7 @@ class Scope:
     earlier: Collection[int] = ()  # graded from the student's other uploads
     scored: Collection[int] = ()  # those of them that have an automatic score
     closed: Collection[int] = ()  # those of them that this upload must not replace
+    reopened: Collection[int] = ()  # those that an LMS's download seems to be for once more
 
     @property
     def likely(self) -> Lesson | None:
@@ -48,3 +50,13 @@ def asked_for(uploads: list[Contents]) -> set[int]:
     counts = Counter(number for vote in votes for number in vote)
     enough = min(len(votes) // 2 + 1, max(counts.values(), default=0))
     return {number for number, count in counts.items() if count >= enough}
+
+
+def require_one_reading(asked: set[int], replaced: set[int]) -> None:
+    """Whole workspaces do not show which assignment they answer, so a guess replaces no grade."""
+    if replaced:
+        raise UnusableInput(
+            f"this download holds exercises {', '.join(map(str, sorted(asked)))}, and would "
+            f"replace earlier grades for exercise {min(replaced)}; "
+            "say which one it is for with --lesson N"
+        )

@@ -85,6 +85,33 @@ def test_next_weeks_download_leaves_last_weeks_scores(hand_in, folder, capsys):
     assert "al_1, exercise 1: from 4 to 10" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        (["al_1_1_a.ipynb"], ["al_1_2_a.zip"]),
+        (["al_1_1_a.ipynb", "bo_2_1_a.ipynb"], ["al_1_2_a.zip", "bo_2_2_a.zip", "cy_3_2_a.zip"]),
+        ([moodle("Al Ng_5")], ["Al Ng_7_assignsubmission_file/a.zip"]),
+    ],
+)
+def test_whole_workspaces_replace_no_grade_on_a_guess(hand_in, folder, capsys, first, then):
+    hand_in(dict.fromkeys(first, saved(WRONG)))
+    before = scores(folder)
+    workspace = zipped({f"exercises/{NAME}": saved(), "exercises/b.ipynb": SECOND})
+    week = write_files(folder.parent / "week", dict.fromkeys(then, workspace))
+    assert run("grade", week, "--class", folder) == 2
+    assert "replace earlier grades for exercise 1; say which" in capsys.readouterr().err
+    assert scores(folder) == before
+    grade(week, folder, "--lesson", 2)
+    assert before.items() <= scores(folder).items() and len(scores(folder)) == len(first + then)
+
+
+def test_a_download_of_two_exercises_can_be_graded_again_with_a_latecomer(hand_in, folder):
+    both = zipped({NAME: saved(), "b.ipynb": SECOND})
+    hand_in({"al_1_1_a.zip": both})
+    hand_in({"al_1_1_a.zip": both, "bo_2_1_a.zip": both})
+    assert sorted(scores(folder)) == [("al_1", "1"), ("al_1", "2"), ("bo_2", "1"), ("bo_2", "2")]
+
+
 def test_moodles_new_number_for_a_student_makes_no_second_grade(hand_in, folder):
     hand_in({moodle("Al Ng_5"): saved(WRONG)})
     others = {f"{who}_assignsubmission_file/b.ipynb": SECOND for who in ("Al Ng_7", "Bo Li_8")}
