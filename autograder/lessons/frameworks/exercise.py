@@ -7,8 +7,8 @@ from autograder.lessons.frameworks import judge_agents, judge_search
 from autograder.lessons.frameworks import scenarios as s
 from autograder.lessons.frameworks.judge_predictions import judge_predictions
 from autograder.lessons.frameworks.packages import (
-    another_framework,
     langchain,
+    large_framework,
     made_up_framework,
     search_package,
 )
@@ -26,8 +26,8 @@ FIND_LOOP = Part(
     [
         Check(name, 1, [case], search_package, judge, basic=True)
         for name, case, judge in [
-            ("finds every file that matches", made_up_framework, judge_search.judge_files),
-            ("puts the broadest matches first", another_framework, judge_search.judge_order),
+            ("finds every file that matches", large_framework, judge_search.judge_files),
+            ("puts the broadest matches first", made_up_framework, judge_search.judge_order),
             ("finds the loop in a real package", langchain, judge_search.judge_shortlist),
         ]
     ],

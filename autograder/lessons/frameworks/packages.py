@@ -69,9 +69,11 @@ def made_up_framework(rng: Random) -> Package:
     return Package(f"{rng.choice(_NAMES)}kit", files)
 
 
-def another_framework(rng: Random) -> Package:
-    """A case's name is its seed, so this one has other files: stale results will show."""
-    return made_up_framework(rng)
+def large_framework(rng: Random) -> Package:
+    """More files match than any shortlist would hold."""
+    package = made_up_framework(rng)
+    plugins = {f"plugins/plugin_{at}.py": _settings([rng.choice(_TOOLS)]) for at in range(80)}
+    return Package(package.name, (package.files or {}) | plugins)
 
 
 def langchain(rng: Random) -> Package:

@@ -149,6 +149,7 @@ def nearly_right_inputs(rng: Random) -> list[Probe]:
         _route(rng, van_size="huge"),
         _route(rng, van_size=["small"]),
         _route(rng, urgency=7),
+        _route(rng, urgency=True),
         _route(rng, stop_nos=_number(rng)),
         _route(rng, stop_nos=""),
         _route(rng, stop_nos=[_number(rng), "seven", _number(rng)]),

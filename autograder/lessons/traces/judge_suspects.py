@@ -25,6 +25,8 @@ _BROKEN = {
     "first text only": "returns only the first text block of the answer",
     "returns at the cap": "returns, and does not raise, when its turns run out",
     "one turn over": "makes one model call more than max_turns",
+    "one turn short": "gives up one model call before max_turns",
+    "another exception": "raises ValueError, and not RuntimeError, when its turns run out",
 }
 
 
@@ -34,7 +36,7 @@ def judge_test(quirks: list[str], records: list[Record]) -> Finding | None:
         fails = record.raised is not None or record.value is False
         if quirk in _RIGHT and fails:
             return _false_alarm(_RIGHT[quirk], record)
-        if not record.exchanges:
+        if not fails and not record.exchanges:
             words = "Your test reached its verdict without running the loop on a `replay` client."
             return Finding("test-misses-bug", words)
         if quirk in _BROKEN and not fails:

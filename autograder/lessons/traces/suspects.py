@@ -43,7 +43,8 @@ def make_loop(quirk: str = "") -> Callable[..., str]:
         messages: list[Json] = [{"role": "user", "content": task}]
         request = {"model": MODEL, "max_tokens": 1024, "tools": tools, "messages": messages}
         request |= {"system": "Be brief."} if quirk == "has a system prompt" else {}
-        for turn in range(1, max_turns + 1 + (quirk == "one turn over")):
+        turns = max_turns + (quirk == "one turn over") - (quirk == "one turn short")
+        for turn in range(1, turns + 1):
             reply = client.messages.create(**request)
             blocks = reply.content
             if reply.stop_reason != "tool_use" or (quirk == "one round only" and turn == 2):
@@ -58,7 +59,7 @@ def make_loop(quirk: str = "") -> Callable[..., str]:
             messages += [{"role": "user", "content": group} for group in groups]
         if quirk == "returns at the cap":
             return answer(blocks)
-        raise RuntimeError("The turns ran out")
+        raise (ValueError if quirk == "another exception" else RuntimeError)("The turns ran out")
 
     return run_agent
 
@@ -83,7 +84,8 @@ def texts(rng: Random) -> list[str]:
 
 
 def caps(rng: Random) -> list[str]:
-    return rng.sample(["skips the last tools", "returns at the cap", "one turn over"], 3)
+    broken = ["returns at the cap", "another exception", "one turn over", "one turn short"]
+    return rng.sample(["skips the last tools", *broken], 5)
 
 
 def try_on_loops(stage: "Stage", quirks: list[str]) -> None:
