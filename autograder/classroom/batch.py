@@ -106,14 +106,19 @@ def _survey(job: _Job, _: Worker) -> Contents:
 
 def _would_replace(job: _Job, _: Worker) -> set[int]:
     """The exercises whose earlier grades would give way to other files."""
-    folder, student_id = job.settings.folder, job.upload.student.id
+
+    def is_news(paper: Paper, lesson: Lesson) -> bool:
+        if not paper.data:  # such as one too large to read, which would take away a score
+            return paper.damaged and lesson.number in job.scope.scored
+        return not is_on_file(job.settings.folder, job.upload.student.id, lesson, paper.data)
+
     try:
         with patience():
             return {
                 lesson.number
                 for paper in job.papers()
                 if (lesson := paper.lesson) and lesson.number in job.scope.reopened
-                if paper.data and not is_on_file(folder, student_id, lesson, paper.data)
+                if is_news(paper, lesson)
             }
     except (Exception, OutOfPatience):  # as in _survey
         return set()

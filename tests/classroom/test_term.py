@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from autograder.notebook import MAX_FILE_BYTES
 from tests.classroom.helpers import (
     FULL,
     NAME,
@@ -103,6 +104,14 @@ def test_whole_workspaces_replace_no_grade_on_a_guess(hand_in, folder, capsys, f
     assert scores(folder) == before
     grade(week, folder, "--lesson", 2)
     assert before.items() <= scores(folder).items() and len(scores(folder)) == len(first + then)
+
+
+def test_an_oversized_copy_in_a_workspace_takes_no_score_away(hand_in, folder):
+    hand_in({f"al_1_1_{NAME}": saved(WRONG)})
+    copies = {"al_1": b" " * (MAX_FILE_BYTES + 1), "bo_2": saved(), "cy_3": saved()}
+    week = {f"{who}_2_a.zip": zipped({NAME: it, "b.ipynb": SECOND}) for who, it in copies.items()}
+    assert run("grade", write_files(folder.parent / "week", week), "--class", folder) == 2
+    assert scores(folder) == {("al_1", "1"): PARTIAL}
 
 
 def test_a_download_of_two_exercises_can_be_graded_again_with_a_latecomer(hand_in, folder):
