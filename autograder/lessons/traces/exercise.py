@@ -50,13 +50,13 @@ FIND_FAULT = Part(
 VERIFY_LOOP = Part(
     "verify_loop",
     [
-        Check(name, 1, [loops], s.try_on_loops, judge_test)
+        Check(name, 1, loops, s.try_on_loops, judge_test)
         for name, loops in {
-            "catches a loop that cannot go round": s.rounds,
-            "catches a mishandled batch": s.batches,
-            "catches a wrong tool run or output": s.tool_runs,
-            "catches lost text": s.texts,
-            "catches a wrong cap": s.caps,
+            "catches a loop that cannot go round": [s.rounds],
+            "catches a mishandled batch": [s.batches],
+            "catches a wrong tool run or output": [s.tool_runs],
+            "catches lost text": [s.texts],
+            "catches a wrong cap": [s.caps, s.subtler_caps],
         }.items()
     ],
 )

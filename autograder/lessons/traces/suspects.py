@@ -84,8 +84,12 @@ def texts(rng: Random) -> list[str]:
 
 
 def caps(rng: Random) -> list[str]:
-    broken = ["returns at the cap", "another exception", "one turn over", "one turn short"]
-    return rng.sample(["skips the last tools", *broken], 5)
+    return rng.sample(["skips the last tools", "returns at the cap", "one turn over"], 3)
+
+
+def subtler_caps(rng: Random) -> list[str]:
+    """Apart from `caps`, since the loops of a case share one time limit."""
+    return rng.sample(["", "another exception", "one turn short"], 3)
 
 
 def try_on_loops(stage: "Stage", quirks: list[str]) -> None:
