@@ -70,7 +70,7 @@ def made_up_framework(rng: Random) -> Package:
 
 
 def large_framework(rng: Random) -> Package:
-    """More files match than any shortlist would hold."""
+    """Over a hundred files match, so a list that is cut short will show."""
     package = made_up_framework(rng)
     plugins = {f"plugins/plugin_{at}.py": _settings([rng.choice(_TOOLS)]) for at in range(80)}
     return Package(package.name, (package.files or {}) | plugins)
