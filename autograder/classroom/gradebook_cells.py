@@ -15,6 +15,11 @@ _CELL_TYPES = {
     "other": [],
 }
 _CELL_TABLES = {"GradeCell": "grade_cells", "TaskCell": "task_cells"}
+# What an instructor typed for a cell that was then deleted. `cell` is its notebook's id and name.
+_REMOVED_MARKS = """CREATE TABLE IF NOT EXISTS loopcourse_removed_mark (
+    cell TEXT NOT NULL, submission TEXT NOT NULL, field TEXT NOT NULL, value NOT NULL,
+    PRIMARY KEY (cell, submission, field))"""
+_TYPED_BY_HAND = {"manual_score": "grade", "extra_credit": "grade", "manual_comment": "comment"}
 
 
 def follow_source(database: Database, assignment: Assignment) -> list[str]:
@@ -29,6 +34,7 @@ def follow_source(database: Database, assignment: Assignment) -> list[str]:
     submissions = [id for (id,) in rows]
     old_cells, changes = database.cell_ids(notebook), []
     database.delete("source_cell", notebook_id=notebook)
+    database.run(_REMOVED_MARKS)
     for cell in assignment.cells:
         named = {"name": cell.name, "notebook_id": notebook}
         about = {"cell_type": cell.saved["cell_type"]}
@@ -46,13 +52,39 @@ def follow_source(database: Database, assignment: Assignment) -> list[str]:
             if not old_cells.pop((cell.name, kind), None):
                 for submission in submissions:
                     database.add_empty_marks(submission, id, kind)
+                _bring_marks_back(database, id, f"{notebook} {cell.name}")
     for (name, kind), id in old_cells.items():  # those that the source no longer has
+        _put_marks_aside(database, id, f"{notebook} {name}")
         database.delete("grade", cell_id=id)
         database.delete("comment", cell_id=id)
         database.delete(_CELL_TABLES.get(kind, "solution_cells"), id=id)
         database.delete("base_cell", id=id)
         changes += [f"{name} no longer counts"] if kind in _CELL_TABLES else []
     return changes if submissions else []
+
+
+def _put_marks_aside(database: Database, id: str, name: str) -> None:
+    for field, table in _TYPED_BY_HAND.items():
+        database.run(
+            f"""INSERT OR REPLACE INTO loopcourse_removed_mark
+                SELECT ?, notebook_id, ?, {field} FROM {table}
+                WHERE cell_id = ? AND {field} IS NOT NULL""",
+            [name, field, id],
+        )
+
+
+def _bring_marks_back(database: Database, id: str, name: str) -> None:
+    """They wait for review, since the work or the points may have changed in the meantime."""
+    for field, table in _TYPED_BY_HAND.items():
+        restored = database.run(
+            f"""UPDATE {table} SET {field} = (SELECT value FROM loopcourse_removed_mark
+                    WHERE cell = ? AND field = ? AND submission = notebook_id)
+                WHERE cell_id = ?""",
+            [name, field, id],
+        )
+        if restored.rowcount:
+            database.delete("loopcourse_removed_mark", cell=name, field=field)
+    database.run(f"{OUTDATE_MARKS} cell_id = ?", [id])
 
 
 def _set_points(

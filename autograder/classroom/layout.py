@@ -174,7 +174,8 @@ class _Reader:
             only_files = all(each.is_a_file for each in folder.people)
             if len(folder.people) > 1:  # two students, or one student's two copies?
                 return not (beside_students and (only_files or folder.is_one_workspace))
-            return not (beside_students or only_files or is_repeated)  # a section with one student?
+            # Is it a section with one student? al/a.ipynb beside bo/b.ipynb is a folder for each.
+            return not (beside_students or is_repeated or (only_files and len(folders) > 1))
 
         return [each.as_one_student(is_in_doubt(each), beside_students) for each in folders]
 

@@ -29,6 +29,7 @@ class StudentRow:
     maximum: str
     locked: str = ""  # why its grade must be left as it is
     identifier: str = ""  # what blind marking calls them
+    grade_before: str | None = None  # what the sheet had, once a grade has been filled in
 
 
 @dataclass
@@ -164,6 +165,7 @@ def _enter(form: Form, row: StudentRow, grade: Grade, code_only: bool, filling: 
     if form.lms == "moodle" and score > maximum:  # it refuses a grade above the maximum
         filling.remarks.append(f"{name}: extra credit was cut to the maximum.")
         score = maximum
+    row.grade_before = row.row[form.column].strip().replace(",", ".")
     row.row[form.column] = in_style_of(row.maximum, score)
     if form.comment_column is not None and grade.comments_text:
         comments = html.escape(grade.comments_text, quote=False)  # Moodle shows them as HTML

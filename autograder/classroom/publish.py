@@ -1,7 +1,9 @@
 """Bringing all that shows a grade up to date with the gradebook: the sheet, report and pages."""
 
 import re
+import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from autograder.classroom.report import Term, report_page
 from autograder.classroom.sheets import as_text, to_csv
 from autograder.classroom.similarity import similar_to
 from autograder.files import write_whole
+from autograder.material import lessons
 
 _MENTIONS_LATENESS = re.compile(rb"(?m)^[^#\n]*Late")
 _COLUMNS = (
@@ -33,7 +36,19 @@ def publish(folder: ClassFolder, config: Any = None) -> list[Grade]:
     for grade in grades:
         if grade.lesson:
             write_feedback(folder, grade)
+    _remove_pages_of_removed_students(folder, {student.id for student in term.students})
     return grades
+
+
+def _remove_pages_of_removed_students(folder: ClassFolder, ids: set[str]) -> None:
+    """`nbgrader db student remove` leaves them, and `generate_feedback` then fails on them."""
+    for step in ("autograded", "feedback"):
+        for place in folder.root.glob(f"{step}/*"):
+            if place.name not in ids and not (folder.submitted / place.name).exists():
+                for lesson in lessons():
+                    shutil.rmtree(place / lesson.stem, ignore_errors=True)
+                with suppress(OSError):  # it also holds an assignment of the instructor's own
+                    place.rmdir()
 
 
 def _rows(term: Term) -> list[list[str]]:

@@ -6,15 +6,16 @@ from pathlib import Path
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import Grade
 from autograder.classroom.lms_export import canvas_form, fill, moodle_form
+from autograder.classroom.moodle_dates import update_dates
 from autograder.classroom.publish import publish
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.material import Lesson, lesson_named
 from autograder.views.text import one_line
 
-_MOODLE_ADVICE = (
-    "Moodle skips each row whose grade has changed since the worksheet was downloaded, also by an "
-    "earlier upload. If you have uploaded before, download a fresh worksheet and fill in that."
+_STALE = (
+    "This worksheet was filled in before, with other grades for {}. If you uploaded that, Moodle "
+    "will skip their rows, unless you allow it to update records that were modified more recently."
 )
 
 
@@ -75,15 +76,18 @@ def _sheet(args: argparse.Namespace, lesson: Lesson, grades: list[Grade]) -> int
     out = _destination(args, f"{form.lms}-{lesson.stem}.csv")
     filling = fill(form, graded, [grade for grade in grades if not grade.lesson], args.code_only)
     title = form.sheet.header[form.column]
+    stale = []
+    if filling.filled and args.moodle:
+        stale = update_dates(form, Path(args.folder, "export", f".moodle-{lesson.stem}.json"))
     if filling.filled:
         write_whole(out, form.sheet.text(form.name_columns))
         lines = [f"Filled in {filling.filled} of {len(graded)} grades under {title!r}: {out}"]
-        lines += [_MOODLE_ADVICE] if args.moodle else []
+        lines += [_STALE.format("; ".join(stale))] if stale else []
     else:
         lines = [f"No grade could be filled in under {title!r}, so nothing was written."]
     for line in [*lines, *filling.remarks, *(f"Left out {each}" for each in filling.left_out)]:
         print(one_line(line))
-    return 1 if filling.left_out or not filling.filled else 0
+    return 1 if filling.left_out or stale or not filling.filled else 0
 
 
 def _destination(args: argparse.Namespace, name: str) -> Path:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 
@@ -121,7 +122,25 @@ def test_moodle_gets_its_grades_scaled_and_nothing_else_changes(export):
     for score in ("100", "37.5", "83.33"):
         expected = expected.replace("Submitted,,", f"Submitted,{score},", 1)
     assert (status, sheet) == (0, expected.replace("Yes,-,\n", "Yes,-,A &lt;b&gt;<br>B\n", 1))
-    assert "scaled to 100" in said and "fresh worksheet" in said
+    assert "scaled to 100" in said
+
+
+def test_a_worksheet_that_is_filled_in_again_is_not_skipped_by_moodle(export, hand_in, folder):
+    hand_in({f"Al Ng_{id}_assignsubmission_file/{NAME}": saved(WRONG) for id in (501, 502)})
+    assert column(export("moodle", MOODLE, "--code-only", folder=folder)[1], 7) == ["-"] * 3
+    uploaded = datetime.now(UTC).replace(microsecond=0)
+    mark(folder, "Al Ng_502", 6, cell=f"check-{LAST}")
+    for _ in range(2):  # the first of these may never be uploaded
+        status, sheet, _ = export("moodle", MOODLE, "--code-only", folder=folder)
+        same, changed, absent = column(sheet, 7)
+        assert (status, column(sheet, 4)[:2], same, absent) == (0, ["40", "100"], "-", "-")
+        assert datetime.fromisoformat(changed) >= uploaded
+
+    fresh = MOODLE.replace("Submitted,,100.00,Yes,-", "Submitted,40.00,100.00,Yes,Monday")
+    assert column(export("moodle", fresh, "--code-only", folder=folder)[1], 7) == ["Monday"] * 3
+    german = MOODLE.replace("Last modified (grade)", "Zuletzt geändert (Bewertung)")
+    status, _, said = export("moodle", german, "--code-only", folder=folder)
+    assert status == 1 and "other grades for Al Ng_502." in said
 
 
 @pytest.mark.parametrize(("lms", "text"), [("canvas", CANVAS), ("moodle", MOODLE)])

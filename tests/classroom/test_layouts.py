@@ -96,6 +96,8 @@ LAYOUTS = [
     {"al": "Section 001/al/@", "bo": "Section 002/bo/@"},
     {"al": "2027-01-04/al/@", "bo": "bo/2027-01-05/@", "cy": "cy_2027-01-06.ipynb"},
     {"Al Ng": "Copy of 01_loop - Al Ng.ipynb", "Bo Li": "Bo Li - my agent.ipynb"},
+    {"al": "al/first steps.ipynb", "bo": "bo/agentloop.ipynb"},
+    {"al": "al/Untitled (2).ipynb"},
     {"autumn": "Abgaben/autumn/@", "bo": "Abgaben/bo/@"},
 ]
 
@@ -144,6 +146,8 @@ def test_the_latest_attempt_counts(tmp_path, attempts):
         (["secA/al/@", "secB/al/@"], {"al"}, {"secA-al", "secB-al"}),
         (["cs_1_7_al.ipynb", "cs_1_8_bo.ipynb"], {"cs_1"}, {"cs_1_7_al", "cs_1_8_bo"}),
         (["al/@", "eve/bo_2_3_@"], {"al", "eve"}, {"al", "bo_2"}),
+        (["Uebung/al.ipynb"], {"Uebung"}, {"al"}),
+        (["bo.ipynb", "Nachtrag/al.ipynb"], {"bo", "Nachtrag"}, {"al", "bo"}),
     ],
 )
 def test_two_readings_are_refused_with_the_layout_for_each(tmp_path, names, as_one, as_several):

@@ -247,3 +247,31 @@ def test_a_test_that_could_not_fail_is_refused(warm, folder, tmp_path, code):
     edit_source(folder, lambda cells: cells.append(own_test("mine", 1, code)))
     source = write_files(tmp_path / "in", {f"al/{NAME}": saved()})
     assert run("grade", source, "--class", folder) == 2
+
+
+def test_marks_come_back_with_a_cell_that_was_deleted(hand_in, folder):
+    hand_in({f"al/{NAME}": saved(STARTED)})
+    mark(folder, "al", 1.5, "Nearly.")
+    source = folder / "source" / STEM / NAME
+    whole = source.read_bytes()
+    edit_source(folder, lambda cells: cells.remove(next(c for c in cells if c["id"] == "written")))
+    row = grade(folder / "submitted", folder)["al"]
+    assert (row["total"], row["comments"]) == (SOME, "")
+
+    source.write_bytes(whole)
+    row = grade(folder / "submitted", folder)["al"]
+    assert row["total"] == "" and "review" in row["notes"]
+    with contextlib.closing(sqlite3.connect(folder / "gradebook.db")) as gradebook, gradebook:
+        gradebook.execute("UPDATE grade SET needs_manual_grade = 0")  # as Resolve does
+    row = grade(folder / "submitted", folder)["al"]
+    assert (row["total"], row["comments"]) == (plus(SOME, 1.5), "Nearly.")
+
+
+def test_a_student_who_is_removed_leaves_no_pages(hand_in, folder):
+    hand_in({f"{name}/{NAME}": saved(STARTED) for name in ("al", "bo")})
+    shutil.rmtree(folder / "submitted" / "bo")
+    with Gradebook(f"sqlite:///{folder}/gradebook.db", "loopcourse") as gradebook:
+        gradebook.remove_student("bo")
+    assert run("export", "--class", folder) == 0
+    assert list(grades(folder)) == ["al"] and not list(folder.glob("*/bo"))
+    assert len(list(folder.glob("*/al"))) == 3
