@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from autograder.environment import expose_scripts
+from tests.release import unpack
 
 expose_scripts()
 
@@ -19,3 +20,9 @@ def loopcourse(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The files of release 0.2.0."""
+    return unpack(tmp_path_factory.mktemp("release"))

@@ -1,11 +1,6 @@
 """A class folder that release 0.2.0 made and that was marked, opened by this version."""
 
-import io
 import json
-import os
-import subprocess
-import sys
-import tarfile
 
 import pytest
 
@@ -13,7 +8,7 @@ from autograder.classroom.download import File
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.similarity import SOLUTION, fingerprints
 from autograder.classroom.submitted_files import read_file
-from autograder.material import ROOT, lessons
+from autograder.material import lessons
 from autograder.runner.submission import Submission
 from tests.classroom.helpers import (
     STEM,
@@ -26,8 +21,8 @@ from tests.classroom.helpers import (
     write_files,
 )
 from tests.classroom.helpers import grades as rows_by
+from tests.release import old_python
 
-RELEASE = "40976cf"
 KEPT = ("student", "lesson", "auto_score", "max_auto_score", "written_score", "total", "max_total")
 MEMORY = "04_memory"
 
@@ -36,18 +31,6 @@ def rows(folder):
     lines = (folder / "grades.csv").read_text().splitlines()
     header = lines[0].split(",")
     return [[line.split(",")[header.index(column)] for column in KEPT] for line in lines[1:]]
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    paths = ["autograder", "exercises", "solutions"]
-    done = subprocess.run(["git", "archive", RELEASE, *paths], cwd=ROOT, capture_output=True)
-    if done.returncode:
-        pytest.skip("needs a clone with the project's history")
-    place = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        archive.extractall(place, filter="data")
-    return place
 
 
 def answered(release, stem, parts, written):
@@ -66,9 +49,8 @@ def answered(release, stem, parts, written):
 
 def test_it_opens_whole_with_its_marks_and_regrades_to_the_same(warm, release, folder, tmp_path):
     def old(*arguments):
-        command = [sys.executable, "-m", "autograder", *arguments, "--class", folder]
-        environment = os.environ | {"PYTHONPATH": str(release)}
-        assert subprocess.run(command, cwd=release, env=environment).returncode in (0, 1)
+        done = old_python(release, "-m", "autograder", *arguments, "--class", folder)
+        assert done.returncode in (0, 1), done.stderr
 
     files = {
         "al_1_1_a.ipynb": answered(release, STEM, 1, {"written": "It keeps nothing."}),

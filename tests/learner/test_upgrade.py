@@ -7,7 +7,6 @@ the exercises, a written answer in each, and a note added to every notebook.
 import json
 import shutil
 import tarfile
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -16,11 +15,12 @@ from autograder.learner.progress import standings
 from autograder.learner.workspace import Workspace
 from autograder.material import lessons
 from autograder.notebook import read_notebook
+from tests.release import WORKSPACE
 
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("workspace-0.2.0.tar.xz")) as archive:
+    with tarfile.open(WORKSPACE) as archive:
         archive.extractall(tmp_path)
     return Workspace(tmp_path / "workspace")
 
