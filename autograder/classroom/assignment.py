@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from autograder.digests import digest
 from autograder.errors import UnusableInput
 from autograder.material import Lesson
 from autograder.messages import Json
@@ -123,12 +124,6 @@ class Assignment:
                 "autograder.check, on a line by itself, and no AUTOTEST"
             )
         return cell
-
-
-def digest(*things: object) -> str:
-    """Of plain data, whose `repr` is the same on every run."""
-    data = (each if isinstance(each, bytes) else repr(each).encode() for each in things)
-    return hashlib.sha256(b"\0".join(data)).hexdigest()[:32]
 
 
 def is_unedited(cell_id: object, text: str) -> bool:

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.classroom.assignment import Assignment
-from autograder.classroom.database import COURSE_ID, create_gradebook, transaction
-from autograder.classroom.gradebook import Gradebook
-from autograder.classroom.gradebook_cells import follow_source
+from autograder.classroom.gradebook.cells import follow_source
+from autograder.classroom.gradebook.database import COURSE_ID, create_gradebook, transaction
+from autograder.classroom.gradebook.records import Gradebook
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.material import Lesson, lessons
 
-_ROUTE = "autograder.classroom.stock"
+_SETUP_MODULE = "autograder.classroom.stock"
 _CONFIG = f'''\
 """nbgrader's settings for this class. Run nbgrader and jupyter lab in this folder."""
 
 from pathlib import Path
 
 try:
-    from {_ROUTE} import use_loopcourse
+    from {_SETUP_MODULE} import use_loopcourse
 except ImportError:  # nbgrader would carry on without these settings, and confine nothing
     raise SystemExit("Run nbgrader from the environment that has loopcourse in it.") from None
 
@@ -81,7 +81,7 @@ class ClassFolder:
 
     def require_ours_or_new(self) -> None:
         if self.config.exists():
-            if _ROUTE.encode() not in self.config.read_bytes():
+            if _SETUP_MODULE.encode() not in self.config.read_bytes():
                 raise UnusableInput(f"{self.root} is another nbgrader course; choose a new folder")
         elif taken := [name for name in _OUTPUTS if (self.root / name).exists()]:
             raise UnusableInput(f"{self.root} is not a class folder, yet has a {taken[0]}")

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from autograder.classroom.students import Student
 
 GRADED = "graded"
+UNKNOWN_LESSON = 0  # for a file that does not show which exercise it was meant for
 TO_REVIEW = "a mark was given before the work or its points changed; review it in Formgrader"
 
 

@@ -9,16 +9,16 @@ from contextlib import suppress
 from importlib.metadata import requires
 from pathlib import Path
 
-from autograder.classroom.assess import GRADER_ERROR, assess
 from autograder.classroom.assignment import Assignment
-from autograder.classroom.autograded import card
-from autograder.classroom.download import list_files
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.pool import require_confinement
-from autograder.classroom.selection import choices
+from autograder.classroom.planning.selection import choices
+from autograder.classroom.planning.uploads import Upload
+from autograder.classroom.reading.download import list_files
+from autograder.classroom.reading.submitted_files import read_file
+from autograder.classroom.running.assess import GRADER_ERROR, assess
+from autograder.classroom.running.autograded import card
+from autograder.classroom.running.pool import require_confinement
 from autograder.classroom.students import Student
-from autograder.classroom.submitted_files import read_file
-from autograder.classroom.uploads import Upload
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.material import Lesson, lesson_named, lessons

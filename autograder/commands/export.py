@@ -5,9 +5,9 @@ from pathlib import Path
 
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import Grade
-from autograder.classroom.lms_export import canvas_form, fill, moodle_form
-from autograder.classroom.moodle_dates import update_dates
-from autograder.classroom.publish import publish
+from autograder.classroom.showing.lms_export import canvas_sheet, fill, moodle_sheet
+from autograder.classroom.showing.moodle_dates import update_dates
+from autograder.classroom.showing.publish import publish
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.material import Lesson, lesson_named
@@ -38,7 +38,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     folder = ClassFolder(args.folder)
-    folder.make_gradebook()
     grades = publish(folder)
     if args.gradescope:
         return _gradescope(args, _lesson(args, grades))
@@ -68,26 +67,26 @@ def _gradescope(args: argparse.Namespace, lesson: Lesson) -> int:
 
 
 def _sheet(args: argparse.Namespace, lesson: Lesson, grades: list[Grade]) -> int:
-    read = canvas_form if args.canvas else moodle_form
-    form = read(args.canvas or args.moodle, lesson, args.column)
+    read = canvas_sheet if args.canvas else moodle_sheet
+    target = read(args.canvas or args.moodle, lesson, args.column)
     graded = [grade for grade in grades if grade.lesson == lesson.number]
     if not graded:
         raise UnusableInput(f"nothing has been graded for exercise {lesson.number}")
-    out = _destination(args, f"{form.lms}-{lesson.stem}.csv")
-    filling = fill(form, graded, [grade for grade in grades if not grade.lesson], args.code_only)
-    title = form.sheet.header[form.column]
+    out = _destination(args, f"{target.lms}-{lesson.stem}.csv")
+    result = fill(target, graded, [grade for grade in grades if not grade.lesson], args.code_only)
+    title = target.sheet.header[target.column]
     stale = []
-    if filling.filled and args.moodle:
-        stale = update_dates(form, Path(args.folder, "export", f".moodle-{lesson.stem}.json"))
-    if filling.filled:
-        write_whole(out, form.sheet.text(form.name_columns))
-        lines = [f"Filled in {filling.filled} of {len(graded)} grades under {title!r}: {out}"]
+    if result.filled and args.moodle:
+        stale = update_dates(target, Path(args.folder, "export", f".moodle-{lesson.stem}.json"))
+    if result.filled:
+        write_whole(out, target.sheet.text(target.name_columns))
+        lines = [f"Filled in {result.filled} of {len(graded)} grades under {title!r}: {out}"]
         lines += [_STALE.format("; ".join(stale))] if stale else []
     else:
         lines = [f"No grade could be filled in under {title!r}, so nothing was written."]
-    for line in [*lines, *filling.remarks, *(f"Left out {each}" for each in filling.left_out)]:
+    for line in [*lines, *result.remarks, *(f"Left out {each}" for each in result.left_out)]:
         print(one_line(line))
-    return 1 if filling.left_out or stale or not filling.filled else 0
+    return 1 if result.left_out or stale or not result.filled else 0
 
 
 def _destination(args: argparse.Namespace, name: str) -> Path:

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.classroom.announcements import Section, announcements, preview
-from autograder.classroom.batch import Saved, carry_out
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.plan import Plan
-from autograder.classroom.pool import require_confinement
+from autograder.classroom.planning.plan import Plan
+from autograder.classroom.running.announcements import Section, announcements, preview
+from autograder.classroom.running.batch import Saved, carry_out
+from autograder.classroom.running.pool import require_confinement
 from autograder.errors import UnusableInput
 from autograder.material import lesson_named
 from autograder.views.text import one_line

@@ -9,11 +9,6 @@ from autograder.pairing import WINDOW, Answered, repeated
 from autograder.result import Finding
 
 
-def stuck_loop(calls: Sequence[Answered]) -> Finding | None:
-    places = stuck_calls(calls)
-    return stuck_finding(calls[places[0]], places) if places else None
-
-
 def stuck_calls(calls: Sequence[Answered]) -> list[int]:
     """Every place of the first call that makes a conversation stuck."""
     keys = [_key(answered) or at for at, answered in enumerate(calls)]

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 
 from autograder.result import LessonResult
 from autograder.runner.submission import Submission, as_python
+from autograder.syntax import statements_in
 
 
 def note_repeated_definitions(submission: Submission, result: LessonResult) -> LessonResult:
@@ -31,10 +31,9 @@ def _cells_that_define(part: str, submission: Submission) -> list[int]:
 
 def _definitions(part: str, code: str) -> set[str]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(as_python(code)).body
+        statements = statements_in(as_python(code))
         return {ast.dump(each) for each in statements if part in _names_defined_by(each)}
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the check itself reports these
+    except RecursionError:  # too deeply nested to compare
         return set()
 
 

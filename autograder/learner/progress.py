@@ -1,14 +1,13 @@
 """Where a learner stands, worked out from the saved notebooks. Unchanged work is not run again."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from autograder.digests import digest, grader_digest
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
 from autograder.learner.workspace import Workspace
@@ -112,11 +111,4 @@ def _path(workspace: Workspace, lesson: Lesson) -> Path:
 
 
 def _key(submission: Submission) -> str:
-    exercise = [cell.source for cell in submission.lesson.exercise]
-    return hashlib.sha256(repr((_grader(), exercise, submission.own_cells)).encode()).hexdigest()
-
-
-@cache
-def _grader() -> list[int]:
-    """Changes whenever the grader does, even under the same version number."""
-    return [path.stat().st_mtime_ns for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    return digest(grader_digest(), submission.own_cells)

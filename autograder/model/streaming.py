@@ -11,10 +11,6 @@ _ENDING = ("stop_reason", "stop_sequence", "stop_details")
 _CALLS = ("tool_use", "server_tool_use")
 
 
-def event_stream(message: Json) -> bytes:
-    return b"".join(message_events(message, FRAGMENT))
-
-
 def message_events(message: Json, size: int) -> Iterator[bytes]:
     return map(named_event, _events(message, size))
 

@@ -1,8 +1,6 @@
 """What a submission is: our given cells, then every code cell that is not one of ours."""
 
-import ast
 import re
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from autograder.errors import UnusableInput
 from autograder.material import Lesson, lessons
 from autograder.notebook import Notebook, read_notebook
 from autograder.runner.protocol import Program, Source
+from autograder.syntax import syntax_tree
 
 _CELL_MAGICS_THAT_RUN_PYTHON = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
 _HAS_MAGIC = re.compile(
@@ -100,7 +99,7 @@ def recognise(notebook: Notebook, said: Lesson | None = None) -> Lesson:
 def as_python(code: str) -> str:
     """A cell as IPython would read it, with each line where it was."""
     code = _CELL_MAGICS_THAT_RUN_PYTHON.sub(r"\1", code)
-    if not _HAS_MAGIC.search(code) or _parses(code):
+    if not _HAS_MAGIC.search(code) or syntax_tree(code):
         return code
     from IPython.core.inputtransformer2 import TransformerManager
 
@@ -109,12 +108,3 @@ def as_python(code: str) -> str:
         return "\n" * blank_lines + str(TransformerManager().transform_cell(code))
     except Exception:  # left for the child to report as it stands
         return code
-
-
-def _parses(code: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

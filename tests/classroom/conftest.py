@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from autograder.classroom import pool
+from autograder.classroom.running import pool
 from autograder.runner import confine
 from autograder.runner.worker import Worker
 from tests.classroom.helpers import grade, write_files

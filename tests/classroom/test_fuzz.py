@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.classroom import lms_names
-from autograder.classroom.download import File
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import Details, Grade, Mark, Outcome
-from autograder.classroom.lms_export import canvas_form, fill, moodle_form
-from autograder.classroom.plan import Plan
-from autograder.classroom.student_sheets import read_roster
+from autograder.classroom.planning import lms_names
+from autograder.classroom.planning.plan import Plan
+from autograder.classroom.reading.download import File
+from autograder.classroom.reading.student_sheets import read_roster
+from autograder.classroom.showing.lms_export import canvas_form, fill, moodle_form
 from autograder.classroom.students import Student, safe_name
 from autograder.errors import UnusableInput
 from autograder.views.text import one_line

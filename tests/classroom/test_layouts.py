@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from autograder.classroom import download
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.plan import Plan
+from autograder.classroom.planning.plan import Plan
+from autograder.classroom.reading import download
 from autograder.classroom.students import safe_name
 from autograder.errors import UnusableInput
 from tests.classroom.helpers import (

@@ -6,7 +6,7 @@ import shutil
 import nbformat
 import pytest
 
-from autograder.classroom import selection
+from autograder.classroom.planning import selection
 from tests.classroom.helpers import (
     FIRST,
     FULL,

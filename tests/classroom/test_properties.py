@@ -7,7 +7,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.plan import Plan
+from autograder.classroom.planning.plan import Plan
 from autograder.errors import UnusableInput
 from tests.classroom.helpers import (
     FIRST,

@@ -8,7 +8,10 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from autograder.classroom import assess, batch, cpu_limit, submitted_files
+from autograder import digests
+from autograder.classroom import cpu_limit
+from autograder.classroom.reading import submitted_files
+from autograder.classroom.running import assess, batch
 from autograder.material import lessons
 from autograder.runner import confine
 from tests.answers import reference, write_notebook
@@ -131,12 +134,12 @@ def test_unchanged_work_is_not_run_again(hand_in, folder, runs, monkeypatch):
 
 
 def test_the_graders_digest_follows_its_code(tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "_PACKAGE", tmp_path)
-    digests = set()
+    monkeypatch.setattr(digests, "_PACKAGE", tmp_path)
+    seen = set()
     for code in (b"a", b"b"):
         write_files(tmp_path, {"lessons/loop/judge.py": code})
-        digests.add(batch.grader_digest.__wrapped__())
-    assert len(digests) == 2
+        seen.add(digests.grader_digest.__wrapped__())
+    assert len(seen) == 2
 
 
 def test_a_grader_error_is_no_score_erases_none_and_is_not_remembered(hand_in, folder, monkeypatch):

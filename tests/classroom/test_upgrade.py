@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from autograder.classroom.download import File
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.similarity import SOLUTION, fingerprints
-from autograder.classroom.submitted_files import read_file
+from autograder.classroom.reading.download import File
+from autograder.classroom.reading.submitted_files import read_file
+from autograder.classroom.showing.similarity import SOLUTION, fingerprints
 from autograder.material import lessons
 from autograder.runner.submission import Submission
 from tests.classroom.helpers import (

@@ -5,15 +5,17 @@ from hypothesis import given
 
 from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.conversation import conversation_faults
-from autograder.diagnosis.repeats import stuck_loop
+from autograder.diagnosis.repeats import stuck_calls, stuck_finding
 from autograder.pairing import answered_calls
 from tests.conversations import PLANTED, TASK, conversations, seeded
 from tests.model.bodies import TOOL, assistant, body, call, result, send, text, user
 
 
 def bugs(messages):
-    found = [*conversation_faults(messages), stuck_loop(list(answered_calls(messages)))]
-    return [finding.bug for finding in found if finding]
+    found, calls = list(conversation_faults(messages)), answered_calls(messages)
+    if places := stuck_calls(calls):
+        found.append(stuck_finding(calls[places[0]], places))
+    return [finding.bug for finding in found]
 
 
 @seeded

@@ -3,7 +3,7 @@
 import json
 
 from autograder.messages import blocks_of, calls_in, results_in, text_of
-from autograder.model.streaming import event_stream
+from autograder.model.streaming import FRAGMENT, message_events
 from autograder.traces.faults import trace_faults
 from autograder.traces.reading import parse_trace
 from tests.conversations import TASK
@@ -71,7 +71,7 @@ def exchanges(messages, form=lambda reply: reply):
 
 
 def streamed(reply):
-    return event_stream(reply).decode()
+    return b"".join(message_events(reply, FRAGMENT)).decode()
 
 
 def openai(messages):

@@ -4,6 +4,7 @@ import ast
 from dataclasses import replace
 
 from autograder.runner.submission import Submission
+from autograder.syntax import statements_in
 
 # Each call that opens a text file, and how many arguments may come before its encoding.
 _METHODS = {"read_text": 0, "write_text": 1, "open": 2}
@@ -20,10 +21,7 @@ def with_utf8(submission: Submission) -> Submission:
 
 
 def _mended(code: str) -> str:
-    try:
-        calls = [node for node in ast.walk(ast.parse(code)) if _lacks_an_encoding(node)]
-    except (SyntaxError, ValueError):
-        return code
+    calls = [n for each in statements_in(code) for n in ast.walk(each) if _lacks_an_encoding(n)]
     source = code.encode()  # the tree counts bytes
     lines = source.splitlines(keepends=True)
     ends = [

@@ -4,12 +4,12 @@ import ast
 import copy
 import re
 import symtable
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from autograder.record import Place
+from autograder.syntax import statements_in
 
 _MARKER = re.compile(r"(?m)^[ \t]*(?:### (?:BEGIN|END) SOLUTION|# YOUR CODE HERE)[ \t]*\n")
 _CHANGES_ITS_OBJECT = re.compile(
@@ -148,13 +148,8 @@ def _owner(node: ast.AST) -> str:
 
 def statements_of(code: str, cell: int | None) -> Iterator[Statement]:
     """An import of several names comes as one statement for each. Bad syntax comes as nothing."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError):
-        return
     lines, done = [line + b"\n" for line in code.encode().splitlines()], 0
-    for node in nodes:
+    for node in statements_in(code):
         first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
         last = node.end_lineno or node.lineno
         *whole, end = lines[first - 1 : last]

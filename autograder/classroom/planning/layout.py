@@ -10,12 +10,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from autograder.classroom import lms_names
-from autograder.classroom import plain_names as names
-from autograder.classroom.holding import STUDENT, Doubt, Holding, by_layout
-from autograder.classroom.lms_names import Owner, Place
+from autograder.classroom.planning import lms_names
+from autograder.classroom.planning import plain_names as names
+from autograder.classroom.planning.entries import STUDENT, Doubt, Entry, by_layout
+from autograder.classroom.planning.lms_names import Owner, Place
+from autograder.classroom.reading.submitted_files import SubmittedFile
 from autograder.classroom.students import Student, words
-from autograder.classroom.submitted_files import SubmittedFile
 from autograder.errors import UnusableInput
 
 _MAX_DEPTH = 12  # of the folders around a student's
@@ -23,25 +23,25 @@ _MAX_DEPTH = 12  # of the folders around a student's
 Lookup = Callable[[str], set[Student]]  # the students of the class that a name may stand for
 
 
-def holdings(
+def entries(
     files: list[SubmittedFile], layouts: list[str], known: Lookup, source: str
-) -> list[Holding]:
+) -> list[Entry]:
     """`layouts` come first, and what they do not match is read as usual. `source` is its name."""
     found, rest = [], files
     for layout in layouts:
         found += by_layout(layout, rest)
-        taken = {id(file) for holding in found for file in holding.files}
+        taken = {id(file) for entry in found for file in entry.files}
         rest = [file for file in rest if id(file) not in taken]
     read = _Reader(rest, known, source).read(rest, 0)
     _doubt_namesakes(read)
-    for holding in found + read:
-        if holding.doubt:
-            raise UnusableInput(_two_readings(holding, holding.doubt, layouts))
-        for owner in holding.owners:
+    for entry in found + read:
+        if entry.doubt:
+            raise UnusableInput(_two_readings(entry, entry.doubt, layouts))
+        for owner in entry.owners:
             owner.student = next(map(Student, filter(known, owner.other_names)), owner.student)
-        for file in holding.files:
-            inside = (holding.owner.file, *file.file.path[len(holding.place) :])
-            file.name = "/".join(filter(None, inside)) or holding.place[-1]
+        for file in entry.files:
+            inside = (entry.owner.file, *file.file.path[len(entry.place) :])
+            file.name = "/".join(filter(None, inside)) or entry.place[-1]
     return found + read
 
 
@@ -49,12 +49,12 @@ def holdings(
 class _Folder:
     """A folder's two readings: as one student's, and as a folder of students."""
 
-    whole: Holding
-    inside: list[Holding]
-    people: list[Holding]  # those inside that have a person's name, if they hold most of the work
+    whole: Entry
+    inside: list[Entry]
+    people: list[Entry]  # those inside that have a person's name, if they hold most of the work
 
     @property
-    def workers(self) -> list[Holding]:
+    def workers(self) -> list[Entry]:
         return [each for each in self.people if each.worked]
 
     @property
@@ -65,7 +65,7 @@ class _Folder:
     def has_several_workspaces(self) -> bool:
         return len({id for each in self.workers for id in each.workspaces} - {""}) > 1
 
-    def as_one_student(self, is_in_doubt: bool, is_unlike_the_rest: bool) -> Holding:
+    def as_one_student(self, is_in_doubt: bool, is_unlike_the_rest: bool) -> Entry:
         """`is_unlike_the_rest`: a --layout for its inside must leave the other folders alone."""
         whole = self.whole
         whole.is_one_person = len(self.workers) < 2
@@ -81,8 +81,8 @@ class _Reader:
         self._known, self._source = known, source
         self._lms = lms_names.in_any_scheme([each.file for each in files])
 
-    def read(self, files: list[SubmittedFile], depth: int) -> list[Holding]:
-        """The holdings among files that share their first `depth` folders."""
+    def read(self, files: list[SubmittedFile], depth: int) -> list[Entry]:
+        """The entries among files that share their first `depth` folders."""
         children = defaultdict(list)
         for file in files:
             if depth < min(len(file.file.path), _MAX_DEPTH):
@@ -91,11 +91,11 @@ class _Reader:
         title = names.shared_title(place[-1] for place in children)
         for place, inside in children.items():
             if place in self._lms:
-                found.append(Holding(place, self._lms[place], inside))
+                found.append(Entry(place, self._lms[place], inside))
                 continue
             is_file = inside[0].file.path == place and not inside[0].file.is_folder
             name = self._name(place, is_file, title)
-            whole = Holding(place, [Owner(Student(name))], inside, is_one_person=not is_file)
+            whole = Entry(place, [Owner(Student(name))], inside, is_one_person=not is_file)
             if is_file:
                 is_named = self._known(name) or not names.is_common(name)
                 found += [whole] if is_named and inside[0].may_be_a_submission else []
@@ -127,12 +127,12 @@ class _Reader:
         name = names.github_login(name, (self._source, *place)[-2]) or name
         return name if names.is_common(name) else names.without_title(name, is_file, title)
 
-    def _folder(self, whole: Holding) -> _Folder:
+    def _folder(self, whole: Entry) -> _Folder:
         inside = self.read(whole.files, len(whole.place))
         own = set(words(whole.name))
 
-        def addition(holding: Holding) -> str:
-            return " ".join(word for word in words(holding.name) if word not in own)
+        def addition(entry: Entry) -> str:
+            return " ".join(word for word in words(entry.name) if word not in own)
 
         # In jane/, jane_doe is the same person. In cs101/, cs101_al and cs101_bo are two others.
         repeating = [e for e in inside if not e.owner.scheme and own <= set(words(e.name))]
@@ -145,9 +145,7 @@ class _Reader:
         hold_most = 2 * sum(id(file) in theirs for file in work) > len(work)
         return _Folder(whole, inside, people if hold_most else [])
 
-    def _settle(
-        self, folders: list[_Folder], beside_students: bool, is_alone: bool
-    ) -> list[Holding]:
+    def _settle(self, folders: list[_Folder], beside_students: bool, is_alone: bool) -> list[Entry]:
         """Read folders that have people's names inside. Those side by side are read alike.
 
         `beside_students`: some folder beside them is plainly one student's.
@@ -179,7 +177,7 @@ class _Reader:
 
         return [each.as_one_student(is_in_doubt(each), beside_students) for each in folders]
 
-    def _doubt_canvas(self, found: list[Holding]) -> None:
+    def _doubt_canvas(self, found: list[Entry]) -> None:
         """cs_1_7_al.ipynb and cs_1_8_bo.ipynb look like two files of the Canvas student cs_1."""
         by_student = defaultdict(list)
         for each in found:
@@ -187,7 +185,7 @@ class _Reader:
                 by_student[each.name].append(each)
         has_one_name = len({each[0].owner.student.person for each in by_student.values()}) == 1
 
-        def may_be_several(theirs: list[Holding]) -> bool:
+        def may_be_several(theirs: list[Entry]) -> bool:
             if self._known(theirs[0].name) or theirs[0].owner.late:
                 return False
             files = {names.without_suffix(each.owner.file) for each in theirs}
@@ -201,7 +199,7 @@ class _Reader:
             first.doubt = Doubt(["canvas"], [_layout_at(first.place)])
 
 
-def _doubt_namesakes(found: list[Holding]) -> None:
+def _doubt_namesakes(found: list[Entry]) -> None:
     """Two sections can each have an alice."""
     by_name = defaultdict(list)
     for each in found:
@@ -216,20 +214,20 @@ def _doubt_namesakes(found: list[Holding]) -> None:
                 first.doubt = Doubt([_layout_at(first.place)], ["/".join([STUDENT] * depth)])
 
 
-def _is_personal(holding: Holding) -> bool:
+def _is_personal(entry: Entry) -> bool:
     """A folder called b may be a student's, where a file called b is only a copy."""
-    if holding.owner.scheme:
+    if entry.owner.scheme:
         return True
-    name = holding.name
-    return names.may_be_a_person(name) if holding.is_a_file else not names.is_common(name)
+    name = entry.name
+    return names.may_be_a_person(name) if entry.is_a_file else not names.is_common(name)
 
 
-def _repeat_a_lesson(found: list[Holding]) -> bool:
+def _repeat_a_lesson(found: list[Entry]) -> bool:
     lessons = [lesson for each in found for lesson in {file.lesson for file in each.worked}]
     return len(set(lessons)) < len(lessons)
 
 
-def _share_a_workspace(found: list[Holding]) -> bool:
+def _share_a_workspace(found: list[Entry]) -> bool:
     ids = {id for each in found for id in each.workspaces}
     return len(ids) == 1 and "" not in ids
 
@@ -238,17 +236,17 @@ def _layout_at(place: Place) -> str:
     return "*/" * (len(place) - 1) + STUDENT
 
 
-def _layout_of(holding: Holding, around: list[str]) -> str:
-    return holding.owner.scheme or "/".join([*around, _layout_at(holding.place[len(around) :])])
+def _layout_of(entry: Entry, around: list[str]) -> str:
+    return entry.owner.scheme or "/".join([*around, _layout_at(entry.place[len(around) :])])
 
 
-def _two_readings(holding: Holding, doubt: Doubt, given: list[str]) -> str:
+def _two_readings(entry: Entry, doubt: Doubt, given: list[str]) -> str:
     one, several = (
         " ".join(f"--layout {shlex.quote(each)}" for each in (*given, *layouts))
         for layouts in doubt
     )
     return (
-        f"the files do not show whether the work at {'/'.join(holding.place)} is one student's, "
-        f"so nothing was changed. If {holding.name} is one student, add {one}. If that name "
+        f"the files do not show whether the work at {'/'.join(entry.place)} is one student's, "
+        f"so nothing was changed. If {entry.name} is one student, add {one}. If that name "
         f"covers several, add {several}. --dry-run shows who is found, and --roster may settle it"
     )

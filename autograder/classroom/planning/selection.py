@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from autograder.classroom.grades import UNKNOWN_LESSON
+from autograder.classroom.planning.uploads import Upload
+from autograder.classroom.reading.submitted_files import SubmittedFile
 from autograder.classroom.students import Student
-from autograder.classroom.submitted_files import UNKNOWN_LESSON, SubmittedFile
-from autograder.classroom.uploads import Upload
 
 MAX_FILES = 5000  # of any kind, from one student
 MAX_NOTEBOOKS = 100
@@ -134,12 +135,12 @@ def _past_a_limit(files: list[SubmittedFile]) -> str:
 
 
 def unreadable(files: list[SubmittedFile]) -> str:
-    as_before = [file.problem for file in files if file.is_stand_in]
+    as_before = [file.problem for file in files if file.is_status_file]
     return as_before[0] if as_before else f"unreadable: {_problems(files)}"
 
 
 def _nothing_found(files: list[SubmittedFile]) -> str:
-    as_before = [file.problem for file in files if file.is_stand_in]
+    as_before = [file.problem for file in files if file.is_status_file]
     problems = _problems([file for file in files if not file.file.is_folder])
     return next(iter(as_before), f"no exercise found: {problems or 'no files, apart from backups'}")
 

@@ -11,10 +11,10 @@ import msgspec
 from markupsafe import Markup, escape
 from msgspec.structs import replace
 
-from autograder.classroom.assess import Assessment, TestResult
 from autograder.classroom.assignment import WRITTEN, Assignment, SourceCell
 from autograder.classroom.grades import figure
-from autograder.classroom.student_work import work_reader
+from autograder.classroom.reading.student_work import work_reader
+from autograder.classroom.running.assess import Assessment, TestResult
 from autograder.messages import Json
 from autograder.notebook import Cell
 from autograder.runner.submission import Submission

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.classroom.lms_export import Form
+from autograder.classroom.showing.lms_export import GradeSheet
 from autograder.files import write_whole
 
 _DATE_COLUMN = "Last modified (grade)"
 
 
-def update_dates(form: Form, record: Path) -> list[str]:
+def update_dates(target: GradeSheet, record: Path) -> list[str]:
     """Change the filled-in sheet, and add its grades to `record`.
 
     Returns the students whose dates should change but cannot, as in another language's worksheet.
@@ -25,12 +25,12 @@ def update_dates(form: Form, record: Path) -> list[str]:
     exported: dict[str, set[str]] = {}
     with suppress(FileNotFoundError, msgspec.DecodeError):
         exported = msgspec.json.decode(record.read_bytes(), type=dict[str, set[str]])
-    column, stale = form.sheet.column(_DATE_COLUMN), []
-    for each in form.students:
+    column, stale = target.sheet.column(_DATE_COLUMN), []
+    for each in target.students:
         if each.grade_before is None:
             continue
         grades = exported.setdefault(f"{each.student.lms_id} {each.grade_before}", set())
-        grades.add(each.row[form.column].replace(",", "."))
+        grades.add(each.row[target.column].replace(",", "."))
         if len(grades) > 1 and column is not None:
             each.row[column] = datetime.now(UTC).isoformat(timespec="seconds")
         elif len(grades) > 1:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from autograder.classroom.assignment import WRITTEN, Assignment
 from autograder.classroom.cpu_limit import CpuLimitExceeded, cpu_limit
 from autograder.classroom.grades import GRADED, figure
-from autograder.classroom.selection import Choice, listed, unreadable
-from autograder.classroom.submitted_files import SubmittedFile
+from autograder.classroom.planning.selection import Choice, listed, unreadable
+from autograder.classroom.reading.submitted_files import SubmittedFile
 from autograder.errors import UnusableInput
 from autograder.result import LessonResult, PartResult
 from autograder.runner.errors import GraderError

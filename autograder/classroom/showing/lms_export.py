@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.classroom.grades import TO_REVIEW, Grade, figure, points
-from autograder.classroom.roster import alias_keys, moodle_id
-from autograder.classroom.sheets import Row, Sheet, as_text, in_style_of, plain
-from autograder.classroom.student_sheets import (
+from autograder.classroom.planning.roster import alias_keys, moodle_id
+from autograder.classroom.reading.student_sheets import (
     canvas_student,
     moodle_student,
     read_canvas,
     read_moodle,
 )
+from autograder.classroom.sheets import Row, Sheet, as_text, in_style_of, plain
 from autograder.classroom.students import Student, are_alike, spellings, words
 from autograder.errors import UnusableInput
 from autograder.material import Lesson
@@ -33,7 +33,7 @@ class StudentRow:
 
 
 @dataclass
-class Form:
+class GradeSheet:
     """A sheet, with the column that is to be filled."""
 
     lms: str
@@ -45,13 +45,13 @@ class Form:
 
 
 @dataclass
-class Filling:
+class FillResult:
     filled: int = 0
     left_out: list[str] = field(default_factory=list)  # each is for the instructor to put right
     remarks: list[str] = field(default_factory=list)
 
 
-def canvas_form(path: Path, lesson: Lesson, title: str | None) -> Form:
+def canvas_sheet(path: Path, lesson: Lesson, title: str | None) -> GradeSheet:
     sheet = read_canvas(path)
     column, section = _canvas_column(sheet, lesson, title), sheet.column("Section") or 0
     possible = [row[column] for row in sheet.rows if "points possible" in map(plain, row)]
@@ -62,10 +62,10 @@ def canvas_form(path: Path, lesson: Lesson, title: str | None) -> Form:
         for row in sheet.rows
         if (student := canvas_student(sheet, row))
     ]
-    return Form("canvas", sheet, column, students, section + 1)
+    return GradeSheet("canvas", sheet, column, students, section + 1)
 
 
-def moodle_form(path: Path, lesson: Lesson, title: str | None) -> Form:
+def moodle_sheet(path: Path, lesson: Lesson, title: str | None) -> GradeSheet:
     sheet, title = read_moodle(path), title or "Grade"
     if (column := sheet.column(title)) is None:
         raise UnusableInput(f"{path}: no column is called {title}; name it with --column")
@@ -83,20 +83,22 @@ def moodle_form(path: Path, lesson: Lesson, title: str | None) -> Form:
         for row in sheet.rows
         if (student := moodle_student(sheet, row))
     ]
-    return Form("moodle", sheet, column, students, column, sheet.column("Feedback comments"))
+    return GradeSheet("moodle", sheet, column, students, column, sheet.column("Feedback comments"))
 
 
-def fill(form: Form, grades: list[Grade], unplaced: list[Grade], code_only: bool) -> Filling:
+def fill(
+    target: GradeSheet, grades: list[Grade], unplaced: list[Grade], code_only: bool
+) -> FillResult:
     """`unplaced` are files that were not graded, and that may have been meant for any lesson."""
     by_key = defaultdict(list)
-    for each in form.students:
+    for each in target.students:
         names = alias_keys(each.student) | spellings(each.student.full_name)
         for key in (("id", each.student.lms_id), *(("name", name) for name in names)):
             by_key[key].append(each)
 
     def rows_of(grade: Grade) -> list[StudentRow]:
         """An id from the same LMS is the only evidence that counts. Without one, a name does."""
-        if number := _lms_id(grade, form):
+        if number := _lms_id(grade, target):
             return by_key["id", number]
         student = grade.student
         for names in (alias_keys(student), {"".join(words(student.person))}):
@@ -104,9 +106,9 @@ def fill(form: Form, grades: list[Grade], unplaced: list[Grade], code_only: bool
                 return list(found.values())
         return by_key["name", "".join(words(student.full_name))]
 
-    matches = [[row for row in rows_of(each) if _may_be(each, row, form)] for each in grades]
+    matches = [[row for row in rows_of(each) if _may_be(each, row, target)] for each in grades]
     claims = Counter(id(rows[0]) for rows in matches if len(rows) == 1)
-    filling = Filling()
+    result = FillResult()
     for grade, rows in zip(grades, matches, strict=True):
         if not rows:
             others = rows_of(grade)
@@ -117,37 +119,39 @@ def fill(form: Form, grades: list[Grade], unplaced: list[Grade], code_only: bool
         elif claims[id(rows[0])] > 1:
             why = f"shares the row of {rows[0].student.full_name} with another submission"
         else:
-            why = _enter(form, rows[0], grade, code_only, filling)
+            why = _enter(target, rows[0], grade, code_only, result)
         if why:
-            filling.left_out.append(f"{grade.student.name}: {why}")
+            result.left_out.append(f"{grade.student.name}: {why}")
     for grade in unplaced:
         if any(id(row) not in claims for row in rows_of(grade)):
-            filling.left_out.append(f"{grade.student.name}: {grade.status}")
-    if absent := len(form.students) - len(claims):
-        filling.remarks.append(f"Other rows, left as they were: {absent}.")
-    filling.remarks = list(dict.fromkeys(filling.remarks))
-    return filling
+            result.left_out.append(f"{grade.student.name}: {grade.status}")
+    if absent := len(target.students) - len(claims):
+        result.remarks.append(f"Other rows, left as they were: {absent}.")
+    result.remarks = list(dict.fromkeys(result.remarks))
+    return result
 
 
-def _lms_id(grade: Grade, form: Form) -> str:
-    if form.lms == "moodle":
+def _lms_id(grade: Grade, target: GradeSheet) -> str:
+    if target.lms == "moodle":
         return moodle_id(grade.outcome)
-    return grade.student.lms_id if grade.student.lms == form.lms else ""
+    return grade.student.lms_id if grade.student.lms == target.lms else ""
 
 
-def _may_be(grade: Grade, row: StudentRow, form: Form) -> bool:
+def _may_be(grade: Grade, row: StudentRow, target: GradeSheet) -> bool:
     """The name must fit too. A file's name can look like Canvas's, and a team has a number."""
-    if not _lms_id(grade, form) or not row.student.full_name:
+    if not _lms_id(grade, target) or not row.student.full_name:
         return True
     names = (row.student.full_name, row.student.person, row.identifier)
     return any(are_alike(grade.student.person, name) for name in names)
 
 
-def _enter(form: Form, row: StudentRow, grade: Grade, code_only: bool, filling: Filling) -> str:
+def _enter(
+    target: GradeSheet, row: StudentRow, grade: Grade, code_only: bool, result: FillResult
+) -> str:
     """Write the grade, or say why not."""
     name, marks = grade.student.name, grade.code if code_only else grade.marks
     if row.locked:
-        filling.remarks.append(f"{name} is {row.locked}, and was left so.")
+        result.remarks.append(f"{name} is {row.locked}, and was left so.")
         return ""
     score, out_of = grade.earned(marks), points(marks)
     if any(mark.is_outdated for mark in marks):
@@ -158,21 +162,21 @@ def _enter(form: Form, row: StudentRow, grade: Grade, code_only: bool, filling: 
         return "a test that was added has not been run; regrade"
     if score is None or not out_of:
         return "the written answer is not marked yet" if out_of else "it is out of 0 points"
-    maximum = form.sheet.maximum(row.maximum)
+    maximum = target.sheet.maximum(row.maximum)
     if maximum != out_of:
-        filling.remarks.append(f"Scores out of {figure(out_of)} were scaled to {figure(maximum)}.")
+        result.remarks.append(f"Scores out of {figure(out_of)} were scaled to {figure(maximum)}.")
     score *= maximum / out_of
-    if form.lms == "moodle" and score > maximum:  # it refuses a grade above the maximum
-        filling.remarks.append(f"{name}: extra credit was cut to the maximum.")
+    if target.lms == "moodle" and score > maximum:  # it refuses a grade above the maximum
+        result.remarks.append(f"{name}: extra credit was cut to the maximum.")
         score = maximum
-    row.grade_before = row.row[form.column].strip().replace(",", ".")
-    row.row[form.column] = in_style_of(row.maximum, score)
-    if form.comment_column is not None and grade.comments_text:
+    row.grade_before = row.row[target.column].strip().replace(",", ".")
+    row.row[target.column] = in_style_of(row.maximum, score)
+    if target.comment_column is not None and grade.comments_text:
         comments = html.escape(grade.comments_text, quote=False)  # Moodle shows them as HTML
-        row.row[form.comment_column] = as_text(comments.replace("\n", "<br>"))
-    elif form.lms == "moodle" and grade.comments_text:
-        filling.remarks.append("No column is called Feedback comments, so comments were left out.")
-    filling.filled += 1
+        row.row[target.comment_column] = as_text(comments.replace("\n", "<br>"))
+    elif target.lms == "moodle" and grade.comments_text:
+        result.remarks.append("No column is called Feedback comments, so comments were left out.")
+    result.filled += 1
     return ""
 
 

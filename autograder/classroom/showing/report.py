@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from statistics import median
 
 from autograder.classroom.grades import Grade, figure, points
-from autograder.classroom.similarity import similar_groups
+from autograder.classroom.showing.similarity import similar_groups
 from autograder.classroom.students import Student
 from autograder.diagnosis.catalogue import bug, catalogue
 from autograder.material import Lesson, lessons

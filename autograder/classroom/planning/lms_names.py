@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from autograder.classroom.download import READ_ERRORS, File
-from autograder.classroom.plain_names import is_grouping
+from autograder.classroom.planning.plain_names import is_grouping
+from autograder.classroom.reading.download import READ_ERRORS, File
 from autograder.classroom.students import Student, from_lms
 from autograder.errors import UnusableInput
 from autograder.views.text import one_line

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from autograder.classroom.assignment import Assignment
-from autograder.classroom.download import READ_ERRORS, File
-from autograder.classroom.holding import Holding
-from autograder.classroom.lms_names import canvas_attempt, in_utc
-from autograder.classroom.roster import Roster
+from autograder.classroom.planning.entries import Entry
+from autograder.classroom.planning.lms_names import canvas_attempt, in_utc
+from autograder.classroom.planning.roster import Roster
+from autograder.classroom.reading.download import READ_ERRORS, File
+from autograder.classroom.reading.submitted_files import SubmittedFile, read_file
 from autograder.classroom.students import Student
-from autograder.classroom.submitted_files import SubmittedFile, read_file
 from autograder.material import lesson_named, lessons
 
 
@@ -25,27 +25,27 @@ class Upload:
     moodle_id: str = ""
 
 
-def gathered(found: list[Holding], roster: Roster, asked: set[int]) -> list[Upload]:
+def gathered(found: list[Entry], roster: Roster, asked: set[int]) -> list[Upload]:
     """One for each student, with each file dated by the attempt that it is part of."""
-    owned = [(owner, holding) for holding in found for owner in holding.owners]
+    owned = [(owner, entry) for entry in found for owner in entry.owners]
     workspaces: dict[str, set[str]] = defaultdict(set)
     batches = defaultdict(list)
-    for owner, holding in owned:
-        workspaces[owner.student.name] |= holding.workspaces
-        batches[owner.student, holding.place[:-1]].append(owner)
+    for owner, entry in owned:
+        workspaces[owner.student.name] |= entry.workspaces
+        batches[owner.student, entry.place[:-1]].append(owner)
     named = list(dict.fromkeys(owner.student for owner, _ in owned))
     students = dict(zip(named, roster.identify(named, asked, workspaces), strict=True))
     uploads: dict[str, Upload] = {}
-    for owner, holding in owned:
+    for owner, entry in owned:
         student = students[owner.student]
         upload = uploads.setdefault(student.id, Upload(student))
-        upload.files += holding.files
+        upload.files += entry.files
         upload.is_from_lms |= bool(owner.scheme)
-        upload.is_one_person &= holding.is_one_person
+        upload.is_one_person &= entry.is_one_person
         if owner.student.lms == "moodle":
             upload.moodle_id = owner.student.lms_id
-        attempt = canvas_attempt(owner, batches[owner.student, holding.place[:-1]])
-        for file in holding.files:
+        attempt = canvas_attempt(owner, batches[owner.student, entry.place[:-1]])
+        for file in entry.files:
             file.time, file.late = owner.time, owner.late
             file.attempt = int(owner.time.timestamp()) if owner.time else attempt
     return list(uploads.values())

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.feedback import write_feedback
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import Grade, figure, points
-from autograder.classroom.report import Term, report_page
 from autograder.classroom.sheets import as_text, to_csv
-from autograder.classroom.similarity import similar_to
+from autograder.classroom.showing.feedback import write_feedback
+from autograder.classroom.showing.report import Term, report_page
+from autograder.classroom.showing.similarity import similar_to
 from autograder.files import write_whole
 from autograder.material import lessons
 
@@ -26,6 +26,7 @@ _COLUMNS = (
 
 def publish(folder: ClassFolder, config: Any = None) -> list[Grade]:
     """`config` is nbgrader's, where nbgrader is running this."""
+    folder.make_gradebook()
     with folder.gradebook() as gradebook:
         grades = gradebook.grades()
         for grade in _with_new_penalties(grades, folder, config):

@@ -1,9 +1,9 @@
 """What an instructor is told about a grading: every problem, and everything that has changed."""
 
-from autograder.classroom.assess import GRADER_ERROR
-from autograder.classroom.batch import Batch
 from autograder.classroom.grades import Grade, figure
-from autograder.classroom.plan import Plan
+from autograder.classroom.planning.plan import Plan
+from autograder.classroom.running.assess import GRADER_ERROR
+from autograder.classroom.running.batch import Batch
 from autograder.classroom.students import Student
 
 Section = tuple[str, list[str]]  # a heading and its lines
@@ -74,7 +74,7 @@ def _of_the_plan(plan: Plan) -> list[Section]:
         ),
         (
             "Passed over, as nobody's work:",
-            [each.file.full_path for each in plan.nobodys if not each.may_be_work],
+            [each.file.full_path for each in plan.unowned if not each.may_be_work],
         ),
         (
             "Not on the roster:",

@@ -7,12 +7,12 @@ import time
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from autograder.classroom.assess import Assessment
-from autograder.classroom.download import READ_ERRORS
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.selection import Choice
+from autograder.classroom.planning.selection import Choice
+from autograder.classroom.reading.download import READ_ERRORS
+from autograder.classroom.reading.submitted_files import EXCHANGE_FILES, STATUS_FILE
+from autograder.classroom.running.assess import Assessment
 from autograder.classroom.students import safe_name
-from autograder.classroom.submitted_files import FROM_THE_EXCHANGE, STAND_IN
 from autograder.files import write_whole
 from autograder.material import Lesson
 
@@ -45,19 +45,19 @@ def _copies(lesson: Lesson, choice: Choice, result: Assessment) -> dict[str, byt
     for file in files[:_MAX_COPIES]:
         path = PurePosixPath(file.name)
         name = safe_name(path.stem) + re.sub(r"[^.\w]", "", path.suffix)[:12]
-        is_taken = name in (*copies, *FROM_THE_EXCHANGE, STAND_IN)
+        is_taken = name in (*copies, *EXCHANGE_FILES, STATUS_FILE)
         with suppress(*READ_ERRORS):
             copies[f"{len(copies)}-{name}" if is_taken else name] = file.file.read()
     if not graded and len(copies) < max(len(files), 1):
-        copies[STAND_IN] = result.status.encode()
+        copies[STATUS_FILE] = result.status.encode()
     if when := next((file.time for file in choice.files if file.time), None):
-        copies[FROM_THE_EXCHANGE[0]] = f"{when} UTC".encode()
+        copies[EXCHANGE_FILES[0]] = f"{when} UTC".encode()
     return copies
 
 
 def pass_on_exchange_files(folder: ClassFolder, student_id: str, lesson: Lesson) -> None:
     """Formgrader and release_feedback tell by these which submission a result belongs to."""
-    for name in FROM_THE_EXCHANGE:
+    for name in EXCHANGE_FILES:
         original = folder.place("submitted", student_id, lesson) / name
         data = original.read_bytes() if original.is_file() and not original.is_symlink() else None
         for step in ("autograded", "feedback"):

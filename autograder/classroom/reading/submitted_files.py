@@ -9,18 +9,19 @@ from typing import Any, Literal
 
 import msgspec
 
-from autograder.classroom.assignment import Assignment, digest
+from autograder.classroom.assignment import Assignment
 from autograder.classroom.cpu_limit import CpuLimitExceeded, cpu_limit
-from autograder.classroom.download import READ_ERRORS, File, why_unreadable
-from autograder.classroom.student_work import work_reader
+from autograder.classroom.grades import UNKNOWN_LESSON
+from autograder.classroom.reading.download import READ_ERRORS, File, why_unreadable
+from autograder.classroom.reading.student_work import work_reader
+from autograder.digests import digest
 from autograder.errors import UnusableInput
 from autograder.material import lessons
 from autograder.notebook import Notebook, notebook_in
 from autograder.runner.submission import recognise
 
-UNKNOWN_LESSON = 0
-STAND_IN = "not-graded.txt"  # in submitted/, it holds the status of files that were not copied
-FROM_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")  # release_feedback needs both
+STATUS_FILE = "not-graded.txt"  # in submitted/, it holds the status of files that were not copied
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")  # release_feedback needs both
 
 _OPENING_BYTES = 2000
 _LIKE_A_NOTEBOOK = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|nbformat\w*|metadata)"\s*:')
@@ -78,9 +79,9 @@ class SubmittedFile(msgspec.Struct):
         return "kept" in self.file.path[:-1]
 
     @property
-    def is_stand_in(self) -> bool:
+    def is_status_file(self) -> bool:
         """Whether it is the note that is kept in place of files that could not be copied."""
-        return self.file.path[-1] == STAND_IN
+        return self.file.path[-1] == STATUS_FILE
 
 
 def read_file(file: File, assignments: Mapping[int, Assignment]) -> SubmittedFile:
@@ -91,7 +92,7 @@ def read_file(file: File, assignments: Mapping[int, Assignment]) -> SubmittedFil
     try:
         with file.open() as opened:
             data = opened.read(_OPENING_BYTES)
-        if name == STAND_IN:
+        if name == STATUS_FILE:
             status = why_unreadable(UnusableInput(data.decode(errors="replace")))
             return _unused(file, "damaged" if status.startswith("unreadable") else "other", status)
         is_notebook |= bool(_LIKE_A_NOTEBOOK.match(data)) and bool(re.search(b'cells"|nbf', data))

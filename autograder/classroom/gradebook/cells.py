@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from autograder.classroom.assignment import Assignment
-from autograder.classroom.database import OUTDATE_MARKS, Database
+from autograder.classroom.gradebook.database import OUTDATE_MARKS, Database
 
 # The kinds of row that nbgrader keeps for each kind of cell.
 _CELL_TYPES = {

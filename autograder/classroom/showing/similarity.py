@@ -5,17 +5,18 @@ answer. Equal digests are then found in one pass, however large the class is.
 """
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from autograder.classroom.assignment import WRITTEN, Assignment, digest
+from autograder.classroom.assignment import WRITTEN, Assignment
 from autograder.classroom.grades import Grade
 from autograder.classroom.students import words
+from autograder.digests import digest
 from autograder.runner.submission import Submission, as_python
+from autograder.syntax import statements_in
 
 SOLUTION = "solution"
 _SHARE_OF_THE_SOLUTION = 2 / 3  # less code than this is a few short parts, which are all alike
@@ -101,12 +102,7 @@ def _shape(cells: Iterable[str], parts: list[str]) -> list[bytes]:
     """The parts and all that they use, with each name replaced by the order of its first use."""
     defined: dict[str, ast.stmt] = {}
     for code in cells:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                statements = ast.parse(code).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        for node in statements:
+        for node in statements_in(code):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                 defined[node.name] = node
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):

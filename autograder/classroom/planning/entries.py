@@ -1,15 +1,15 @@
-"""One student's place in a download, and finding those places where `--layout` says they are."""
+"""An entry is a file or folder that is one student's. `--layout` can say where the entries are."""
 
 import re
 import shlex
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autograder.classroom import lms_names
-from autograder.classroom.lms_names import SCHEMES, Owner, Place
-from autograder.classroom.plain_names import without_suffix
+from autograder.classroom.planning import lms_names
+from autograder.classroom.planning.lms_names import SCHEMES, Owner, Place
+from autograder.classroom.planning.plain_names import without_suffix
+from autograder.classroom.reading.submitted_files import SubmittedFile
 from autograder.classroom.students import Student
-from autograder.classroom.submitted_files import SubmittedFile
 from autograder.errors import UnusableInput
 
 STUDENT = "{student}"
@@ -23,11 +23,9 @@ class Doubt(NamedTuple):
 
 
 @dataclass
-class Holding:
-    """A file or a folder that is one student's. A team's has several owners."""
-
+class Entry:
     place: Place
-    owners: list[Owner]
+    owners: list[Owner]  # several for a team
     files: list[SubmittedFile]
     is_one_person: bool = True  # False if its copies could be several people's
     doubt: Doubt | None = None
@@ -54,18 +52,18 @@ class Holding:
         return frozenset(file.workspace for file in self.worked)
 
 
-def by_layout(layout: str, files: list[SubmittedFile]) -> list[Holding]:
+def by_layout(layout: str, files: list[SubmittedFile]) -> list[Entry]:
     if layout in SCHEMES:
         owners = lms_names.owners(layout, [each.file for each in files])
     elif STUDENT in layout:
         owners = _by_pattern(layout.strip("/"), files)
     else:
         raise UnusableInput(f"--layout needs {STUDENT} in it, or one of {', '.join(SCHEMES)}")
-    held: dict[Place, Holding] = {}
+    held: dict[Place, Entry] = {}
     for file in files:
         around = (file.file.path[:end] for end in range(1, len(file.file.path) + 1))
         if place := next((each for each in around if each in owners), None):
-            held.setdefault(place, Holding(place, owners[place], [])).files.append(file)
+            held.setdefault(place, Entry(place, owners[place], [])).files.append(file)
     if not held:
         raise UnusableInput(f"no file is laid out as --layout {shlex.quote(layout)} says")
     return list(held.values())

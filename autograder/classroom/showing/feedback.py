@@ -11,9 +11,9 @@ import msgspec
 from markupsafe import Markup
 
 from autograder import __version__
-from autograder.classroom.assignment import digest
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import Grade, figure, points
+from autograder.digests import digest
 from autograder.files import write_whole
 from autograder.material import lesson_named
 from autograder.views.html import page, render

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.classroom.assignment import Assignment
-from autograder.classroom.download import READ_ERRORS, File, list_files
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.grades import GRADED, Grade
-from autograder.classroom.layout import holdings
-from autograder.classroom.plain_names import may_be_a_person
-from autograder.classroom.roster import Roster
-from autograder.classroom.selection import Choice, asked_for, choices
-from autograder.classroom.student_sheets import read_roster
-from autograder.classroom.submitted_files import SubmittedFile, read_file, work_digest
-from autograder.classroom.uploads import Upload, gathered, is_in_its_folder, read_submitted
+from autograder.classroom.planning.layout import entries
+from autograder.classroom.planning.plain_names import may_be_a_person
+from autograder.classroom.planning.roster import Roster
+from autograder.classroom.planning.selection import Choice, asked_for, choices
+from autograder.classroom.planning.uploads import Upload, gathered, is_in_its_folder, read_submitted
+from autograder.classroom.reading.download import READ_ERRORS, File, list_files
+from autograder.classroom.reading.student_sheets import read_roster
+from autograder.classroom.reading.submitted_files import SubmittedFile, read_file, work_digest
 from autograder.errors import UnusableInput
 from autograder.material import Lesson, lesson_named
 from autograder.notebook import read_notebook
@@ -30,7 +30,7 @@ class Plan:
     before: dict[tuple[str, int], Grade]  # by the student's id and the lesson
     choices: list[Choice] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # work that does not replace what is on file
-    nobodys: list[SubmittedFile] = field(default_factory=list)  # files with no student's name
+    unowned: list[SubmittedFile] = field(default_factory=list)  # files with no student's name
 
     @classmethod
     def empty(cls, folder: ClassFolder, roster_file: Path | None = None) -> "Plan":
@@ -47,7 +47,7 @@ class Plan:
 
     @property
     def unowned_work(self) -> list[SubmittedFile]:
-        return [file for file in self.nobodys if file.may_be_work]
+        return [file for file in self.unowned if file.may_be_work]
 
     def graded_before(self, choice: Choice) -> Grade | None:
         grade = self.before.get((choice.student.id, choice.lesson))
@@ -61,7 +61,7 @@ class Plan:
         if not layouts and may_be_a_person(stem) and self.roster.called(stem):  # one student's
             listed = [file.inside(name) for file in listed]
         files = [read_file(file, self.assignments) for file in listed]
-        found = holdings(files, layouts, self.roster.called, name)
+        found = entries(files, layouts, self.roster.called, name)
         if not found:
             example = f", such as {files[0].file.full_path}" if files else ""
             raise UnusableInput(
@@ -69,11 +69,11 @@ class Plan:
                 "folder or a file for each student, an LMS's download, or --layout '{student}'. "
                 "For one student's work, put it in a folder of their name and grade the one above"
             )
-        held = {id(file) for holding in found for file in holding.files}
-        self.nobodys = [file for file in files if id(file) not in held and not file.file.is_folder]
+        held = {id(file) for entry in found for file in entry.files}
+        self.unowned = [file for file in files if id(file) not in held and not file.file.is_folder]
         by_name: dict[str, list[SubmittedFile]] = defaultdict(list)
-        for holding in found:
-            by_name[holding.name] += holding.files
+        for entry in found:
+            by_name[entry.name] += entry.files
         asked = {only.number} if only else asked_for(by_name.values())
         for upload in gathered(found, self.roster, asked):
             for choice in choices(upload, asked, bool(only)):

@@ -4,37 +4,33 @@ A result is remembered by a key: a digest of the work, of the class's exercise, 
 code, material and libraries. Work whose key is unchanged is not run again.
 """
 
-import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.classroom.assess import GRADER_ERROR, Assessment, assess
-from autograder.classroom.assignment import Assignment, digest
-from autograder.classroom.autograded import autograded_notebook
-from autograder.classroom.copies import keep_copies, pass_on_exchange_files
+from autograder.classroom.assignment import Assignment
 from autograder.classroom.folder import ClassFolder
-from autograder.classroom.gradebook_cells import follow_source
+from autograder.classroom.gradebook.cells import follow_source
 from autograder.classroom.grades import GRADED, Details, Grade, Outcome
-from autograder.classroom.plan import Plan
-from autograder.classroom.pool import graded_in_parallel
-from autograder.classroom.publish import publish
-from autograder.classroom.roster import moodle_id
-from autograder.classroom.selection import Choice
-from autograder.classroom.similarity import fingerprints
+from autograder.classroom.planning.plan import Plan
+from autograder.classroom.planning.roster import moodle_id
+from autograder.classroom.planning.selection import Choice
+from autograder.classroom.running.assess import GRADER_ERROR, Assessment, assess
+from autograder.classroom.running.autograded import autograded_notebook
+from autograder.classroom.running.copies import keep_copies, pass_on_exchange_files
+from autograder.classroom.running.pool import graded_in_parallel
+from autograder.classroom.showing.publish import publish
+from autograder.classroom.showing.similarity import fingerprints
+from autograder.digests import digest, grader_digest
 from autograder.files import write_whole
-from autograder.material import lessons
 from autograder.runner.submission import Submission
 from autograder.runner.worker import Worker
 
 _SECONDS_BETWEEN_SAVES = 1.0
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @dataclass
@@ -94,7 +90,7 @@ def carry_out(
         folder.make_gradebook()  # while the workers warm up
         batch.changes_to_exercises = _prepare_gradebook(plan)
         _save(plan, at_once)
-        batch.saved = at_once + list(_saved_in_turn(plan, progress(results, len(to_run))))
+        batch.saved = at_once + list(_saved_in_groups(plan, progress(results, len(to_run))))
     batch.saved.sort(key=lambda each: (each.outcome.student.name, each.outcome.lesson))
     batch.grades = publish(folder, config)
     return batch
@@ -219,7 +215,7 @@ def _dated(outcome: Outcome, job: Job) -> Outcome:
     )
 
 
-def _saved_in_turn(plan: Plan, results: Iterator[Saved]) -> Iterator[Saved]:
+def _saved_in_groups(plan: Plan, results: Iterator[Saved]) -> Iterator[Saved]:
     """Save a second's worth at a time, so that neither the disk nor Formgrader is kept waiting."""
     waiting: list[Saved] = []
     saved_at = time.monotonic()
@@ -240,15 +236,3 @@ def _save(plan: Plan, results: list[Saved]) -> None:
             before = plan.before.get((each.outcome.student.id, each.outcome.lesson))
             if each.scores is not None or not before or before.outcome != each.outcome:
                 gradebook.save(each.outcome, each.scores)
-
-
-@cache
-def grader_digest() -> str:
-    """A digest of all that decides a result: our code and material, Python, and its packages."""
-    paths = [path for each in lessons() for path in (each.exercise_path, each.solution_path)]
-    for folder, inside, names in os.walk(_PACKAGE):
-        inside[:] = sorted(set(inside) - {"__pycache__", "_material", "learner"})
-        paths += [Path(folder, name) for name in sorted(names)]
-    sites = [entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)]
-    packages = sorted(n for site in sites for n in os.listdir(site) if n.endswith(".dist-info"))
-    return digest(sys.version, packages, *(path.read_bytes() for path in paths))

@@ -9,10 +9,9 @@ from datetime import datetime, timedelta
 import msgspec
 
 from autograder.classroom.assignment import WRITTEN
-from autograder.classroom.database import OUTDATE_MARKS, Database
-from autograder.classroom.grades import GRADED, Details, Grade, Mark, Outcome
+from autograder.classroom.gradebook.database import OUTDATE_MARKS, Database
+from autograder.classroom.grades import GRADED, UNKNOWN_LESSON, Details, Grade, Mark, Outcome
 from autograder.classroom.students import Student
-from autograder.classroom.submitted_files import UNKNOWN_LESSON
 from autograder.material import Lesson, lesson_named, lessons
 
 _NO_EXTENSION = datetime(1970, 1, 1)  # nbgrader stores an extension as a time after this

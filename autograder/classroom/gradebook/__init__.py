@@ -1,0 +1,1 @@
+"""nbgrader's gradebook, with our own tables in it."""

@@ -1,0 +1,1 @@
+"""What `stock.py` puts in place of parts of nbgrader."""

@@ -1,0 +1,1 @@
+"""Step 2: whose each file is, and which work counts. Nothing is changed yet."""

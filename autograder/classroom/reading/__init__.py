@@ -1,0 +1,1 @@
+"""Step 1: what each file of a download, and each sheet of students, holds."""

@@ -1,0 +1,1 @@
+"""Step 4: the sheets and pages that show the grades."""
