@@ -15,7 +15,7 @@ from autograder.classroom.planning import lms_names
 from autograder.classroom.planning.plan import Plan
 from autograder.classroom.reading.download import File
 from autograder.classroom.reading.student_sheets import read_roster
-from autograder.classroom.showing.lms_export import canvas_form, fill, moodle_form
+from autograder.classroom.showing.lms_export import canvas_sheet, fill, moodle_sheet
 from autograder.classroom.students import Student, safe_name
 from autograder.errors import UnusableInput
 from autograder.views.text import one_line
@@ -122,7 +122,7 @@ def damaged(text, rng):
     return data[: rng.randrange(len(data))] if rng.random() < 0.1 else data
 
 
-@pytest.mark.parametrize(("read", "text"), [(canvas_form, CANVAS), (moodle_form, MOODLE)])
+@pytest.mark.parametrize(("read", "text"), [(canvas_sheet, CANVAS), (moodle_sheet, MOODLE)])
 def test_a_damaged_sheet_is_refused_or_changed_in_one_column(read, text, tmp_path):
     rng, path, filled = Random(0), tmp_path / "sheet.csv", 0
     for _ in range(500):
