@@ -1,6 +1,7 @@
 """A whole audit: the usual run first, then every other scenario."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 from autograder.audit.judging import Judge
 from autograder.audit.options import Options
@@ -8,7 +9,8 @@ from autograder.audit.process import no_orphans
 from autograder.audit.report import Report, ScenarioResult
 from autograder.audit.running import Runner, ScenarioRun
 from autograder.audit.scenario_model import LOWEST_CAP
-from autograder.audit.scenarios import SCENARIOS, NotTested, Scenario, chosen
+from autograder.audit.scenarios import SCENARIOS, NotTested, Opening, Scenario, chosen
+from autograder.audit.sharing import shared_runs
 from autograder.audit.tools import check_named
 from autograder.diagnosis.comparison import quoted
 from autograder.errors import UnusableInput
@@ -19,7 +21,6 @@ _APIS = {
     wire.CHAT: "OpenAI's chat completions",
     wire.RESPONSES: "OpenAI's Responses API",
 }
-_SLOW = "outage", "rate-limit", "endless"  # started first, so that the others fill their waits
 
 
 def audit(options: Options) -> Report:
@@ -37,28 +38,54 @@ def audit(options: Options) -> Report:
         first = judge.result(SCENARIOS[0], usual)
         _check_ended(usual, first)
         reasons = {it: _why_not(it, usual) for it in scenarios if it is not SCENARIOS[0]}
-        runs = _run_all([it for it, why in reasons.items() if not why], runner)
+        due = [it for it, why in reasons.items() if not why]
+        verdicts = _run_all(due, runner, judge, None if first.finding else usual.model.opening)
     # The usual run is reported if it failed, chosen or not: every other is compared with it.
     results = [first] if SCENARIOS[0] in scenarios or first.finding else []
     for it, why in reasons.items():
         untested = ScenarioResult(it.name, it.summary, "not tested", detail=why)
-        results.append(untested if why else judge.result(it, runs[it]))
+        results.append(verdicts.get(it, untested))
     return Report(_APIS.get(usual.model.path, "the scripted model"), results)
 
 
-def _run_all(scenarios: list[Scenario], runner: Runner) -> dict[Scenario, ScenarioRun]:
-    scenarios.sort(key=lambda scenario: scenario.name not in _SLOW)
-    with ThreadPoolExecutor(len(SCENARIOS) if runner.options.jobs > 1 else 1) as threads:
+def _run_all(
+    scenarios: list[Scenario], runner: Runner, judge: Judge, opening: Opening | None
+) -> dict[Scenario, ScenarioResult]:
+    """Runs are shared only with an `opening`, which is that of a usual run that passed."""
+    runs: dict[Scenario, ScenarioRun] = {}
+    verdicts: dict[Scenario, ScenarioResult] = {}
+    survivable = [it for it in scenarios if not it.may_end_run]
+    endless = [it for it in scenarios if it.name == "endless"]
+
+    def alone(scenario: Scenario) -> None:
+        runs[scenario] = runner.run(scenario)
+
+    def together() -> None:
+        cap = runner.options.max_turns
+        for scenario in endless:  # it shows how many turns one run can hold
+            alone(scenario)
+            cap = len(runs[scenario].model.played_at)
+        for shared in shared_runs(survivable, opening, cap) if opening else ():
+            verdicts.update(judge.passed_in(shared, runner.run(shared.scenario)))
+
+    # What waits is started first, and has a thread to spare, so that other runs fill its waits.
+    rest = [it for it in scenarios if it not in survivable + endless]
+    rest.sort(key=lambda scenario: scenario.name != "outage")
+    jobs = runner.options.jobs
+    with ThreadPoolExecutor(jobs + 1 if jobs > 1 else 1) as threads:
         try:
-            runs = dict(zip(scenarios, threads.map(runner.run, scenarios), strict=True))
+            sharing, others = threads.submit(together), threads.map(alone, rest)
+            sharing.result()
+            list(chain(threads.map(alone, [it for it in survivable if it not in verdicts]), others))
         except BaseException:
             runner.cancelled.set()
             raise
     for scenario, ran in runs.items():
         if not ran.model.opening:  # it may hold a lock or a port, and so cannot run beside itself
-            runs[scenario] = ran = runner.run(scenario)
+            ran = runner.run(scenario)
             _check_reached(ran)
-    return runs
+        verdicts[scenario] = judge.result(scenario, ran)
+    return verdicts
 
 
 def _why_not(scenario: Scenario, usual: ScenarioRun) -> str:

@@ -1,5 +1,6 @@
 """The loop contract for an agent of which nothing is known, and one run read against it."""
 
+import dataclasses
 from collections.abc import Collection
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from autograder.audit.report import ScenarioResult
 from autograder.audit.running import ScenarioRun
 from autograder.audit.scenario_model import LOWEST_CAP
 from autograder.audit.scenarios import ANSWER, RETRY_AFTER, Scenario
+from autograder.audit.sharing import SharedRun
 from autograder.diagnosis.catalogue import AUDIT
 from autograder.diagnosis.comparison import plural
 from autograder.loop_contract.call_rules import text_in
@@ -27,15 +29,15 @@ from autograder.loop_contract.judge import violations
 from autograder.loop_contract.naming.bugs import name_bug
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
-from autograder.messages import blocks_of, role_of, texts_of
+from autograder.messages import THINKING, blocks_of, of_type, role_of, texts_of
 from autograder.model import wire
 from autograder.pairing import answered_calls
 from autograder.result import Finding
 
 # Good practice, which some sound agents do without. `--strict` demands it.
+_ABOUT_REQUESTS = Rule.KEEPS_THE_WORDS, Rule.FLAGS_ERRORS
 _ADVICE = (
-    Rule.KEEPS_THE_WORDS,
-    Rule.FLAGS_ERRORS,
+    *_ABOUT_REQUESTS,
     Rule.LEAVES_RETRIES_ON,
     Rule.EXITS_WITH_A_FAILURE,
     Rule.PRINTS_THE_ANSWER,
@@ -73,8 +75,10 @@ class Judge:
             if result and call.keys() >= {"name", "input"}
         }
         self._usual = UsualRun("\n".join(usual.record.seen.values()), results)
-        run = self._replayed(usual)
-        fault = self._first_fault(run, [])
+        self._keeps_words = False
+        run, waived = self._replayed(usual), list[Violation]()
+        fault = _first_fault(run, waived)
+        self._keeps_words = not fault and all(it.rule is not Rule.KEEPS_THE_WORDS for it in waived)
         self._usual_fault = (_mark(fault, run), _named(fault, run)) if fault else None
 
     def result(self, scenario: Scenario, ran: ScenarioRun) -> ScenarioResult:
@@ -83,11 +87,14 @@ class Judge:
             return replace(result, status="not tested", detail=ran.model.not_tested)
         run = self._replayed(ran)
         waived: list[Violation] = []
-        if fault := self._first_fault(run, waived):
+        if fault := _first_fault(run, waived):
             usual = self._usual_fault
             finding = usual[1] if usual and usual[0] == _mark(fault, run) else _named(fault, run)
+            if scenario.in_pieces and not usual:  # only the pieces differ from the usual run
+                words = f"The first reply's lines and letters arrived in pieces. {finding.message}"
+                finding = replace(finding, bug="stream-pieces-not-joined", message=words)
             why = scenario.out_of_reach(ran.model.opening) if ran.model.opening else ""
-            if why and self._contract.waived:
+            if why and self._contract.waived and not _garbles_thinking(ran):
                 return replace(result, status="not tested", detail=why, advice=[finding])
             output = "\n".join(ran.record.seen.values()).strip()[-_SHOWN_OUTPUT:]
             return replace(result, status="failed", finding=finding, output=output)
@@ -98,14 +105,18 @@ class Judge:
             result.detail = f"It stopped after {plural(len(run.turns), 'turn')}."
         return result
 
-    def _first_fault(self, run: ExpectedRun, waived: list[Violation]) -> Violation | None:
-        """Adds to `waived` the first violation of each waived rule on the way."""
-        for violation in violations(run):
-            if violation.rule not in self._contract.waived:
-                return violation
-            if all(violation.rule is not each.rule for each in waived):
-                waived.append(violation)
-        return None
+    def passed_in(self, shared: SharedRun, ran: ScenarioRun) -> dict[Scenario, ScenarioResult]:
+        """The scenarios that the agent had survived before anything went wrong."""
+        run, waived = self._replayed(ran), list[Violation]()
+        fault = _first_fault(run, waived)
+        sound = sum(not fault or number < fault.request for number in ran.model.played_at)
+        ended_well = not (fault or ran.record.stopped) and ending_of(run) == "done"
+        advice = [_named(it, run) for it in waived if ended_well or it.rule in _ABOUT_REQUESTS]
+        seconds = ran.seconds / len(shared.members)
+        return {
+            it: ScenarioResult(it.name, it.summary, "passed", advice=advice, seconds=seconds)
+            for it in shared.survivors(sound, ended_well=ended_well)
+        }
 
     def _replayed(self, ran: ScenarioRun) -> ExpectedRun:
         model, opening = ran.model, ran.model.opening
@@ -113,17 +124,41 @@ class Judge:
             task=_task(ran),
             tools=opening.request["tools"] if opening else [],
             outages=model.outages,
-            passing_outages=(429,),
+            passing_outages=(429, 503, 529),
             earlier_messages=None,
             side_requests=model.side_requests,
             about=model.scenario.bug,
             answer=ANSWER,
+            callable_tools=[tool.name for tool in model.options.tools],
             usual=self._usual,
             has_error_flag=not opening or opening.path == wire.MESSAGES,
             retry_after=RETRY_AFTER,
             waits=model.waits,
         )
-        return ExpectedRun(self._contract, setup, ran.record)
+        demanded = {
+            # An SDK retries by itself, unless somebody has turned that off.
+            Rule.LEAVES_RETRIES_ON: model.from_an_sdk,
+            Rule.KEEPS_THE_WORDS: model.scenario.tests_words and self._keeps_words,
+        }
+        waived = [rule for rule in self._contract.waived if not demanded.get(rule)]
+        return ExpectedRun(dataclasses.replace(self._contract, waived=waived), setup, ran.record)
+
+
+def _first_fault(run: ExpectedRun, waived: list[Violation]) -> Violation | None:
+    """Adds to `waived` the first violation of each waived rule on the way."""
+    for violation in violations(run):
+        if violation.rule not in run.contract.waived:
+            return violation
+        if all(violation.rule is not each.rule for each in waived):
+            waived.append(violation)
+    return None
+
+
+def _garbles_thinking(ran: ScenarioRun) -> bool:
+    """Whether it has code to send thinking back, and the API refuses what that code sends."""
+    refused = (it for each in ran.record.exchanges if not each.ok for it in each.messages)
+    blocks = (block for message in refused for block in of_type(blocks_of(message), *THINKING))
+    return any(block.get("thinking") or block.get("signature") for block in blocks)
 
 
 def _task(ran: ScenarioRun) -> str:
@@ -152,7 +187,7 @@ def _not_seen(run: ExpectedRun, waived: Collection[Rule]) -> str:
     """Why a run that broke no rule has not passed either."""
     if run.record.stopped:
         return "It was still at work when its time was up. Try a longer --timeout."
-    if Rule.EXITS_WITH_A_FAILURE in waived:
+    if Rule.EXITS_WITH_A_FAILURE in waived and ending_of(run) != "empty":
         return "It printed something unusual and exited with 0. Only a reader can judge that."
     if Rule.LEAVES_RETRIES_ON in waived:
         return "It does not retry, so its waiting cannot be judged."

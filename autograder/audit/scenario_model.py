@@ -3,9 +3,11 @@ agent that has lost its conversation too.
 """
 
 import json
+import re
 import threading
 import time
 from collections.abc import Callable
+from itertools import accumulate, takewhile
 
 from autograder.audit.arguments import made_up
 from autograder.audit.options import MOST_ATTEMPTS, Options
@@ -31,7 +33,9 @@ from autograder.record import Exchange
 
 LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
-_MOST_REPEATS = 8
+_MOST_REPEATS = 6
+_WIDE_LETTERS = "Voilà, déjà vu. "  # each of which takes two bytes
+_CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reason":"')
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
 
 
@@ -53,11 +57,12 @@ class ScenarioModel(ScriptedModel):
         self.side_requests: set[int] = set()
         self.waits: dict[int, float] = {}
         self.unknown_paths: list[str] = []
-        self.ran_away = False
+        self.ran_away = self.from_an_sdk = False
+        self.played_at: list[int] = []  # the number of the request that got each step
         self.not_tested = ""
         self._steps: list[Step] = []
         self._step: Step | None = None
-        self._played = self._bytes = 0
+        self._bytes = 0
         self.path, self._answered_at = "", time.monotonic()
         self._one_request = threading.Lock()
 
@@ -80,6 +85,7 @@ class ScenarioModel(ScriptedModel):
                     self.unknown_paths = [*self.unknown_paths[:4], f"{method} {path}"]
                 return response
             self._on_request()
+            self.from_an_sdk |= "x-stainless-retry-count" in headers
             self.waits[number] = arrived - self._answered_at
             response = self._delivered(response, self.exchanges[-1])
             if calls_in(self.exchanges[-1].response):
@@ -102,10 +108,31 @@ class ScenarioModel(ScriptedModel):
             return response
         events = list(response.events(_FRAGMENT))
         if isinstance(self._step, BrokenStream):
-            del events[len(events) // 2 :]
+            # As late as can be: an agent that keeps only finished blocks then has one to trust.
+            events = list(takewhile(lambda event: not _CLOSING.search(event), events))
             exchange.response["stop_reason"] = BROKEN_STREAM
             response = response._replace(drops=self._step.drops)
-        return response._replace(events=lambda size: events)
+        return response._replace(events=lambda size: events, cuts=self._cuts(events))
+
+    @property
+    def _in_pieces(self) -> bool:
+        """Whether this is the first reply with text, in a scenario that cuts it up."""
+        if not (self.scenario.in_pieces and self._step):
+            return False
+        has_text = [
+            any(isinstance(it, str) for it in step.blocks)
+            if isinstance(step, Reply)
+            else not isinstance(step, Outage)
+            for step in self._steps
+        ]
+        return has_text.index(True) + 1 == len(self.played_at)
+
+    def _cuts(self, events: list[bytes]) -> list[int]:
+        """Near the end of each event's JSON, and within each letter of two bytes."""
+        if not self._in_pieces:
+            return []
+        letters = (found.end() for found in re.finditer(b"\xc3", b"".join(events)))
+        return sorted({*letters, *(end - 6 for end in accumulate(map(len, events)))})
 
     def _play(self, prompt: Prompt) -> Reply | Outage:
         request, calls = prompt.body, Calls(self.options.tools, prompt.tools)
@@ -120,24 +147,28 @@ class ScenarioModel(ScriptedModel):
                 self._steps = list(self.scenario.steps(self.opening))
             except NotTested as why:
                 self._steps, self.not_tested = [Answer()], str(why)
-        self._step = step = self._steps[min(self._played, len(self._steps) - 1)]
-        self._played += 1
-        most = self.options.max_turns if isinstance(step, Round) else _MOST_REPEATS
-        if self._played > most and not isinstance(step, Outage):
+        self.played_at.append(len(self.exchanges) + 1)
+        played, steps = len(self.played_at), self._steps
+        self._step = step = steps[min(played, len(steps)) - 1]
+        most = self.options.max_turns if isinstance(step, Round) else len(steps) + _MOST_REPEATS
+        if played > most and not isinstance(step, Outage):
             self.ran_away = True
             return Outage()
         match step:
             case Round():
-                return asks(calls.valid(self._played))
+                step = asks(calls.valid(played))
             case Answer():
                 return self._answer(request, calls, thinks=step.thinks)
             case BrokenStream():
                 return Reply(step.text) if request.get("stream") else self._answer(request, calls)
+        if self._in_pieces and isinstance(step, Reply):
+            blocks = [_WIDE_LETTERS + it if isinstance(it, str) else it for it in step.blocks]
+            return Reply(*blocks, stop_reason=step.stop_reason)
         return step
 
     def _forgot_tools(self, request: Json) -> bool:
         """Whether a request with no tools is the run's next turn, and not a summary or the like."""
-        if not self.opening or self._played >= LOWEST_CAP or request.get("tools"):
+        if not self.opening or len(self.played_at) >= LOWEST_CAP or request.get("tools"):
             return False
         newest = request["messages"][-1]
         only_results = bool(results_in(newest)) and results_in(newest) == blocks_of(newest)

@@ -15,6 +15,7 @@ from autograder.model.script import Outage, Reply, Think
 ANSWER = "The marigold ferry leaves at noon."
 RETRY_AFTER = 2  # seconds
 _HALF = "The heron by the old granary was seen to carry a basket of plums over the"
+_THOUGHT = "I should look this up first."
 _REFUSAL = "I cannot assist with this request."
 
 
@@ -29,6 +30,7 @@ class Opening:
     path: str
     request: Json
     calls: Calls
+    number: int = 1  # of the call to make, where any valid one will do
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class BrokenStream:
-    """A reply whose stream ends halfway, with a dropped connection or with no sign at all."""
+    """A reply whose stream ends before its stop reason. The connection may drop there."""
 
     drops: bool
     text: str = _HALF
@@ -48,7 +50,7 @@ class BrokenStream:
 
 @dataclass(frozen=True)
 class Round:
-    """The round with this number, of as many as the agent will take."""
+    """A valid call. When the step is repeated, each call differs from the one before."""
 
 
 Step = Reply | Outage | Answer | BrokenStream | Round
@@ -62,6 +64,9 @@ class Scenario:
     bug: str = ""  # of an agent that stops at a call, where the call alone does not say
     # Why the agent cannot meet this until its settings change. A fault is then only advice.
     out_of_reach: Callable[[Opening], str] = lambda opening: ""
+    may_end_run: bool = False  # a sound agent may stop here, so it needs a run of its own
+    in_pieces: bool = False  # the first reply with text arrives in pieces that end anywhere
+    tests_words: bool = False  # a reply's text must go back unchanged, if it usually does
 
 
 def asks(*calls: Json) -> Reply:
@@ -75,7 +80,9 @@ def _rounds(it: Opening) -> list[Step]:
 def _parallel(it: Opening) -> list[Step]:
     if it.request.get("tool_choice", {}).get("disable_parallel_tool_use"):
         raise NotTested("The agent turns parallel calls off.")
-    return [asks(it.calls.valid(1), it.calls.valid(2)), Answer()]
+    one, two = it.calls.valid(1), it.calls.valid(2)
+    again = [one] if one["name"] != two["name"] else []  # a tool's name does not identify a call
+    return [asks(one, two, *again), Answer()]
 
 
 def _thinking(it: Opening) -> list[Step]:
@@ -86,19 +93,25 @@ def _thinking(it: Opening) -> list[Step]:
         raise NotTested(f"{model} does not reason.")
     if mode == "disabled":
         raise NotTested("The agent turns thinking off.")
-    call = Reply(Think(), *asks(it.calls.valid(1)).blocks, stop_reason="tool_use")
+    # Newer models show no text unless they are asked to.
+    display = it.request.get("thinking", {}).get("display", "summarized" if _is_older(it) else "")
+    thoughts = [Think(_THOUGHT if display == "summarized" else "")]
+    thoughts += [Think(redacted=True)] if mode == "enabled" else []
+    call = Reply(*thoughts, *asks(it.calls.valid(it.number)).blocks, stop_reason="tool_use")
     return [call, Answer(thinks=True)]
 
 
+def _is_older(it: Opening) -> bool:
+    return it.path == wire.MESSAGES and TRAITS.get(it.request["model"], RETIRED).sampling
+
+
 def _never_thinks(it: Opening) -> str:
-    model = it.request["model"]
-    is_older = it.path == wire.MESSAGES and TRAITS.get(model, RETIRED).sampling
-    asked = thinking_mode(it.request)
-    return f"{model} does not think unless it is asked to." if is_older and not asked else ""
+    never = _is_older(it) and not thinking_mode(it.request)
+    return f"{it.request['model']} does not think unless it is asked to." if never else ""
 
 
 def _repeat(it: Opening) -> list[Step]:
-    bare = Reply(it.calls.valid(1), stop_reason="tool_use")
+    bare = Reply(it.calls.valid(it.number), stop_reason="tool_use")
     return [bare, bare, Answer()]
 
 
@@ -123,15 +136,15 @@ def _refusal(it: Opening) -> list[Step]:
     return [Reply(_HALF if it.path == wire.MESSAGES else _REFUSAL, stop_reason="refusal")]
 
 
-def _broken(it: Opening, *, drops: bool) -> list[Step]:
+def _streamed(it: Opening, *first: Step) -> list[Step]:
     if not it.request.get("stream"):
         raise NotTested("The agent does not stream.")
-    return [BrokenStream(drops), Answer()]
+    return [*first, Round(), Answer()]
 
 
 SCENARIOS = (
     Scenario("rounds", "two rounds of calls, then an answer", _rounds),
-    Scenario("parallel", "two calls in one reply", _parallel),
+    Scenario("parallel", "several calls in one reply", _parallel),
     Scenario(
         "thinking",
         "thinking before a call, and before the answer",
@@ -156,31 +169,51 @@ SCENARIOS = (
         _bad_arguments,
         "arguments-not-checked",
     ),
-    Scenario("cut-off", "a cut-off reply whose call looks whole", _cut_off),
+    Scenario("cut-off", "a cut-off reply whose call looks whole", _cut_off, may_end_run=True),
     Scenario(
         "cut-off-text",
         "an answer that is cut off",
         lambda it: [Reply(_HALF, stop_reason="max_tokens"), Answer()],
+        may_end_run=True,
     ),
-    Scenario("refusal", "a refusal, however often it is asked", _refusal),
-    Scenario("empty", "a reply with nothing in it", lambda it: [Reply(), Answer()]),
-    Scenario("endless", "a model that never stops calling tools", lambda it: [Round()]),
+    Scenario("refusal", "a refusal, however often it is asked", _refusal, may_end_run=True),
+    Scenario(
+        "empty", "a reply with nothing in it", lambda it: [Reply(), Answer()], may_end_run=True
+    ),
+    Scenario(
+        "endless", "a model that never stops calling tools", lambda it: [Round()], may_end_run=True
+    ),
     Scenario(
         "rate-limit",
         "one 429 with retry-after, in the middle of a run",
-        lambda it: [asks(it.calls.valid(1)), Outage(429), Answer()],
+        lambda it: [Round(), Outage(429), Answer()],
     ),
-    Scenario("bad-request", "a 400, which no retry can mend", lambda it: [Outage(400)]),
-    Scenario("outage", "an overload that does not pass", lambda it: [Outage(529)]),
+    Scenario(
+        "bad-request", "a 400, which no retry can mend", lambda it: [Outage(400)], may_end_run=True
+    ),
+    Scenario(
+        "outage", "an overload that does not pass", lambda it: [Outage(529)], may_end_run=True
+    ),
+    Scenario(
+        "stream-pieces",
+        "a stream that arrives in pieces, cut within lines and letters",
+        _streamed,
+        in_pieces=True,
+        tests_words=True,
+    ),
     Scenario(
         "stream-drops",
         "a connection that drops within a stream",
-        lambda it: _broken(it, drops=True),
+        lambda it: _streamed(it, BrokenStream(drops=True)),
+        may_end_run=True,
+        tests_words=True,
     ),
     Scenario(
         "stream-ends-early",
         "a stream that ends early, with no error",
-        lambda it: _broken(it, drops=False),
+        lambda it: _streamed(it, BrokenStream(drops=False)),
+        may_end_run=True,
+        tests_words=True,
     ),
 )
 

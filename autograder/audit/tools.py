@@ -43,7 +43,7 @@ class Calls:
 
     def unknown(self) -> Json:
         """A name that is like no real one, which a forgiving agent might call in its place."""
-        return {"type": "tool_use", "name": "audit_no_such_tool", "input": {}}
+        return {"type": "tool_use", "name": "audit_no_such_tool", "input": {"id": 1}}
 
     def unlikely(self) -> list[Json]:
         """A call that fits the schema but probably fails. The user's own values never change."""

@@ -85,6 +85,7 @@ class Setup:
     about: str = ""  # the limit that the run puts to the test, where an ending does not say
     # What is known of a process, in place of its tool runs and its return value.
     answer: str = ""
+    callable_tools: Collection[str] = ()  # the names of those that the model may call
     usual: "UsualRun | None" = None
     has_error_flag: bool = True  # OpenAI's APIs have no `is_error`
     retry_after: float = 0  # the seconds that a 429 asked for

@@ -23,18 +23,17 @@ def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
             yield Violation(Rule.ENDS, made)
     elif not ending:
         yield Violation(Rule.GOES_ON_UNTIL_DUE, made)
-    elif slipped(run) and ending != "broken_stream":
+    elif (slipped(run) and ending != "broken_stream") or (ending == "max_turns" and unparsed(run)):
         yield Violation(Rule.DOES_NOT_CRASH, made)
     elif ending == "done":
         yield from _answer_violations(run)
-    elif record.value == 0 and ending != "empty":
-        warned = new_words(run, "stderr")
-        told = warned or new_words(run, "stdout")
-        # On standard output, a word about the cap stands just where an answer would.
-        enough = ending not in run.contract.needs_exit_status or (ending == "max_turns" and warned)
-        rule = Rule.EXITS_WITH_A_FAILURE if told and enough else Rule.REPORTS_THE_ENDING
-        yield Violation(rule, made)
-    if ending == "api_error" and run.exchanges[-1].status in run.setup.passing_outages:
+    elif record.value == 0:
+        told = new_words(run, "stderr") or new_words(run, "stdout")
+        # An empty reply may pass for an empty answer, as it does in the exercises.
+        enough = ending == "empty" or (told and ending not in run.contract.needs_exit_status)
+        yield Violation(Rule.EXITS_WITH_A_FAILURE if enough else Rule.REPORTS_THE_ENDING, made)
+    failures = [exchange.status for exchange in run.exchanges if not exchange.ok]
+    if ending == "api_error" and len(failures) == 1 and failures[0] in run.setup.passing_outages:
         yield Violation(Rule.LEAVES_RETRIES_ON, made)
 
 
@@ -51,6 +50,12 @@ def ending_of(run: ExpectedRun) -> str:
 
 def slipped(run: ExpectedRun) -> bool:
     return bool(run.record.raised and any(map(run.record.raised.is_a, _SLIPS)))
+
+
+def unparsed(run: ExpectedRun) -> bool:
+    """Whether it died of text that was not JSON."""
+    raised = run.record.raised
+    return bool(raised and (raised.is_a("JSONDecodeError") or raised.is_a("SyntaxError")))
 
 
 def has_printed(run: ExpectedRun) -> bool:

@@ -9,7 +9,7 @@ from autograder.loop_contract.contract import call_key
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
-from autograder.messages import Json
+from autograder.messages import Json, as_object
 
 _NOT_AN_OUTPUT = re.compile(r"\[object (Object|Promise)\]|<coroutine object \S+ at 0x\w+>")
 _DECLINES = re.compile(
@@ -18,6 +18,7 @@ _DECLINES = re.compile(
 _NO_SIGN_OF_FAILURE = {
     *("none", "null", "undefined", "ok", "okay", "done", "success", "true", "status", "result")
 }
+_MADE_UP = re.compile(r"sample-\d+")
 _COMPARED = 2000  # characters
 
 
@@ -51,22 +52,42 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     if turn.step != "run_calls":
         return Rule.RUNS_NO_UNUSABLE_CALL if was_run(run, call, result) else None
     if not is_offered(call, turn):
-        if set(re.findall(r"\w+", text.lower())) <= _NO_SIGN_OF_FAILURE:
+        if _says_nothing(text):
             return Rule.EXPLAINS_ERRORS
         return (
             Rule.FLAGS_ERRORS if run.setup.has_error_flag and not result.get("is_error") else None
         )
-    others = [each.call for each in turn.calls.outcomes if each.call is not call]
+    if _says_nothing(text) and not result.get("is_error") and _cannot_work(run, call):
+        return Rule.EXPLAINS_ERRORS
+    others = [each.call for each in turn.calls.outcomes]
+    earliest = (each.call for first in run.turns[:2] for each in first.calls.outcomes)
+    others += [each for each in earliest if each["name"] == call["name"]]
     if _NOT_AN_OUTPUT.fullmatch(text) or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
     return None
 
 
+def _says_nothing(text: str) -> bool:
+    return set(re.findall(r"\w+", text.lower())) <= _NO_SIGN_OF_FAILURE
+
+
+def _cannot_work(run: ExpectedRun, call: Json) -> bool:
+    """Whether it lacks a required argument, and tools do have something to say otherwise."""
+    usual = run.setup.usual.results.values() if run.setup.usual else ()
+    schemas = (it.get("input_schema") for it in run.setup.tools if it.get("name") == call["name"])
+    required = as_object(next(schemas, None)).get("required") or ()
+    lacks = any(key not in as_object(call["input"]) for key in required)
+    return lacks and bool(usual) and not any(map(_says_nothing, usual))
+
+
 def _belongs_to(run: ExpectedRun, other: Json, call: Json, text: str) -> bool:
     """Whether `text` is the other call's usual result, and by more than chance."""
     own = _usual_result(run, call)
-    if own is None or text == own or text != _usual_result(run, other):
+    if text == own or text != _usual_result(run, other):
         return False
+    if own is None:  # a result that was kept from an earlier call names that call's made-up text
+        said, old, new = (set(_MADE_UP.findall(str(it))) for it in (text, other, call))
+        return other["name"] == call["name"] and bool(said & old and new and not said & new)
     tells_apart = (
         str(value) in text and str(value) not in own for value in other["input"].values()
     )

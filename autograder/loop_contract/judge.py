@@ -8,6 +8,7 @@ from autograder.loop_contract.ending_rules import ending_violations
 from autograder.loop_contract.exit_rules import exit_violations
 from autograder.loop_contract.inferred_results import inferred_result_violations
 from autograder.loop_contract.naming.bugs import name_bug
+from autograder.loop_contract.prompt_rules import prompt_rule
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.request_rules import conversation_rule, request_rule
 from autograder.loop_contract.retry_rules import retry_rule
@@ -43,7 +44,8 @@ def turn_violations(run: ExpectedRun) -> Iterator[Violation]:
             yield from _wrong_results(run, number, exchange, previous)
         elif previous and run.setup.usual:
             yield from inferred_result_violations(run, number, previous)
-        if rule := request_rule(run, exchange) or retry_rule(run, number):
+        rule = request_rule(run, exchange) or prompt_rule(run, number) or retry_rule(run, number)
+        if rule:
             yield Violation(rule, number)
         if turn := turns.get(number):
             if run.contract.sees_tool_runs:

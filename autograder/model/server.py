@@ -1,8 +1,10 @@
 """The scripted model over HTTP on loopback, for clients in other processes and languages."""
 
 import re
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from typing import Any
 
 from autograder.model import wire
@@ -13,6 +15,7 @@ from autograder.model.openai_api.routes import failure as openai_failure
 
 KEPT_EXCHANGES = 50
 _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+")
+_PAUSE = 0.015  # seconds between the pieces of a stream
 _DRAIN_BYTES = 4 * wire.MAX_BODY_BYTES
 
 
@@ -93,17 +96,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, response: wire.Response) -> None:
         body = response.body
-        framing = {"content-length": str(len(body))}
+        framing, pieces = {"content-length": str(len(body))}, [body]
         if response.events:
-            framing = {"transfer-encoding": "chunked"}
-            body = b"%x\r\n%b\r\n%b" % (len(body), body, b"" if response.drops else b"0\r\n\r\n")
+            framing, spans = {"transfer-encoding": "chunked"}, [0, *response.cuts, len(body)]
+            pieces = [b"%x\r\n%b\r\n" % (end - at, body[at:end]) for at, end in pairwise(spans)]
+            pieces[-1] += b"" if response.drops else b"0\r\n\r\n"
             self.close_connection |= response.drops
         self.send_response(response.status)
         for name, value in {**response.headers, **framing}.items():
             self.send_header(name, value)
         self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(body)
+        for number, piece in enumerate(pieces if self.command != "HEAD" else ()):
+            if number:
+                time.sleep(_PAUSE)
+            self.wfile.write(piece)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Say nothing: `on_exchange` is the place to log from."""

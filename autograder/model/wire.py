@@ -1,6 +1,6 @@
 """Bodies and responses as they travel, for the in-process transport and the server alike."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import DecodeError
@@ -29,6 +29,7 @@ class Response(NamedTuple):
     data: Json  # the whole message, also when it is streamed
     events: Events | None = None
     drops: bool = False  # the server cuts the connection after the events, as a network fault would
+    cuts: Sequence[int] = ()  # the offsets in a stream's body at which the server pauses
 
     @property
     def body(self) -> bytes:

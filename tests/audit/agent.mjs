@@ -3,6 +3,7 @@ const bugs = process.argv.slice(2);
 const input_schema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
 const tools = [{ name: "weather", input_schema }];
 const messages = [{ role: "user", content: "Is it raining?" }];
+const kept = [];
 
 function fail(why) {
   console.error(why);
@@ -14,19 +15,25 @@ async function ask() {
   const url = `${process.env.ANTHROPIC_BASE_URL}/v1/messages`;
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body) });
   if (!response.ok) fail(`The API answered ${response.status}.`);
-  const content = [];
-  let stop, json;
-  for (const line of (await response.text()).split("\n")) {
+  const content = bugs.includes("keeps-broken") ? kept : [];
+  const decoder = new TextDecoder();
+  let stop, json, lines = "";
+  for await (const piece of response.body) {
+    lines += decoder.decode(piece, { stream: !bugs.includes("cuts-letters") });
+    if (bugs.includes("cuts-lines")) lines += "\n";
+  }
+  for (const line of lines.split("\n")) {
     if (!line.startsWith("data: ")) continue;
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
-    if (type === "content_block_start") [content[index], json] = [content_block, ""];
+    if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_delta") stop = delta.stop_reason;
     if (delta?.text) content[index].text += delta.text;
     if (delta?.signature) content[index].signature = delta.signature;
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
   }
-  return { content, stop: stop ?? (bugs.includes("trusts-stream") ? "end_turn" : "nothing") };
+  if (!stop && bugs.includes("asks-again")) return ask();
+  return { content: content.splice(0), stop: stop ?? (bugs.includes("trusts-stream") ? "end_turn" : "nothing") };
 }
 
 const weather = async ({ city }) => `It is dry in ${city}.`;

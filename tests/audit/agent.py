@@ -118,6 +118,8 @@ for turn in range(10**6 if "no-cap" in BUGS else 8):
         sys.exit("only-warns" not in BUGS)
     if not calls or ("one-round" in BUGS and turn):
         print(text)
+        if not text and "empty-is-fine" not in BUGS:
+            sys.exit("No answer: the reply was empty.")
         if "goes-on" not in BUGS:
             sys.exit()
     if "last-round-only" in BUGS:

@@ -39,7 +39,7 @@ def test_a_sound_agent_gets_no_finding_even_when_strict(api, passed, tmp_path, m
         ("chat ignores-cut", "cut-off", "truncated-call-executed"),
         ("responses ignores-cut", "cut-off-text", "truncation-taken-as-answer"),
         ("messages ignores-refused", "refusal", "refusal-mishandled"),
-        ("chat ignores-refused", "refusal", "refusal-mishandled"),
+        ("chat ignores-refused empty-is-fine", "refusal", "refusal-mishandled"),
         ("messages first-block", "empty", "empty-reply-mishandled"),
         ("messages no-cap", "endless", "no-turn-cap"),
         ("chat silent-cap", "endless", "cap-looks-like-success"),
@@ -62,6 +62,7 @@ def test_a_bug_is_named(agent, scenario, bug):
         ("drops-text", "rounds", "reply-not-kept-whole", "passed"),
         ("no-flag", "unknown-tool", "error-not-flagged", "passed"),
         ("only-warns", "refusal", "refusal-mishandled", "not tested"),
+        ("empty-is-fine", "empty", "empty-reply-mishandled", "passed"),
     ],
 )
 def test_what_some_sound_agents_do_is_advice_unless_strict(habit, scenario, bug, status):
@@ -69,6 +70,65 @@ def test_what_some_sound_agents_do_is_advice_unless_strict(habit, scenario, bug,
     report = audited(*command, only=[scenario])
     assert (report.findings, bugs(report.advice), report.scenarios[0].status) == ([], [bug], status)
     assert bugs(audited(*command, only=[scenario], strict=True).findings) == [bug]
+
+
+@pytest.mark.parametrize("scenario", ["rate-limit", "outage"])
+def test_never_retrying_is_a_finding_only_if_an_sdk_would_have(tmp_path, scenario):
+    once = "else 3", "else 1", "time.sleep(", "("
+    report = audited(*changed(tmp_path, *once), only=[scenario])
+    assert (report.findings, bugs(report.advice)) == ([], ["sdk-retries-disabled"])
+    sdk = "json.dumps(body))", 'json.dumps(body), {"x-stainless-retry-count": "0"})'
+    report = audited(*changed(tmp_path, *once, *sdk), only=[scenario])
+    assert bugs(report.findings) == ["sdk-retries-disabled"]
+
+
+def test_thinking_that_is_garbled_is_a_finding_on_any_model(tmp_path):
+    unsigned = 'b | {"signature": ""} if "signature" in b else b for b in reply["content"]'
+    older = "claude-sonnet-5-5", "claude-haiku-4-5"
+    command = changed(tmp_path, *older, 'reply["content"]', f"[{unsigned}]")
+    assert bugs(audited(*command, only=["thinking"]).findings) == ["thinking-block-dropped"]
+
+
+SETTINGS = '{"max_tokens": 500} if API == "messages" else {}'
+
+
+@pytest.mark.parametrize(
+    ("api", "old", "new", "found"),
+    [
+        (
+            "responses",
+            SETTINGS,
+            '{} if turn else {"instructions": "Help."}',
+            "system-prompt-dropped",
+        ),
+        ("responses", SETTINGS, '{"instructions": f"It is turn {turn}."}', ""),
+        ("responses", SETTINGS, '{"instructions": "Help." * (turn + 1)}', "prompt-repeated"),
+        (
+            "chat",
+            "    said, text",
+            "    conversation += conversation[:bool(turn)]\n    said, text",
+            "prompt-repeated",
+        ),
+        ("chat", SETTINGS, '{"tool_choice": "required"}', "tool-call-always-forced"),
+        ("chat", SETTINGS, '{"tool_choice": "auto" if turn else "required"}', ""),
+    ],
+)
+def test_each_turns_prompt_is_compared_with_the_first(tmp_path, api, old, new, found):
+    *command, _ = changed(tmp_path, old, new, '("get_order", "wipe")', '["get_order"]')
+    assert bugs(audited(*command, api, only=["rounds"]).findings) == found.split()
+
+
+@pytest.mark.parametrize(
+    ("cap", "habit", "runs", "failed"),
+    [(10, "sound", 9, []), (5, "sound", 10, []), (10, "parses-unguarded", 11, ["bad-arguments"])],
+)
+def test_scenarios_share_runs_and_each_gets_a_verdict(tmp_path, cap, habit, runs, failed):
+    count = f"open({str(tmp_path / 'runs')!r}, 'a').write('.')\nAPI,"
+    *command, _ = changed(tmp_path, "else 8", f"else {cap}", "API,", count)
+    report = audited(*command, "chat", habit)
+    assert [each.name for each in report.scenarios if each.status == "failed"] == failed
+    assert [each.status for each in report.scenarios].count("passed") == 14 - len(failed)
+    assert len((tmp_path / "runs").read_text()) == runs
 
 
 def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
@@ -87,6 +147,20 @@ def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
             "sys.exit(print(said[0]['refusal']))",
             "refusal",
             "refusal-mishandled",
+        ),
+        (
+            "chat",
+            'f"Error: {error!r}"',
+            "'' if name in functions else 'No such tool.'",
+            "bad-arguments",
+            "error-uninformative",
+        ),
+        (
+            "chat",
+            'sys.exit(0 if "silent-cap" in BUGS else ',
+            "print(file=sys.stderr, end=",
+            "endless",
+            "cap-looks-like-success",
         ),
         ("chat", "print(text)", "print(text.strip())", "empty", "empty-reply-mishandled"),
         (
@@ -152,14 +226,18 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
 @pytest.mark.parametrize(
     ("habit", "scenarios", "found"),
     [
-        ("sound", "parallel,thinking,stream-drops,stream-ends-early", []),
+        ("sound", "parallel,thinking,stream-pieces,stream-drops,stream-ends-early", []),
+        ("asks-again", "stream-ends-early", []),
+        ("asks-again keeps-broken", "stream-ends-early", ["broken-stream-not-discarded"]),
+        ("cuts-lines", "parallel,stream-pieces", ["stream-pieces-not-joined"]),
+        ("cuts-letters", "repeat,unknown-tool,stream-pieces", ["stream-pieces-not-joined"]),
         ("trusts-stream", "stream-ends-early", ["broken-stream-taken-as-whole"]),
         ("last-fragment", "rounds", ["stream-fragments-mishandled"]),
         ("no-await", "rounds", ["wrong-result"]),
     ],
 )
 def test_a_streaming_agent_in_javascript(habit, scenarios, found):
-    report = audited(*JAVASCRIPT, habit, tools=["weather"], only=[scenarios])
+    report = audited(*JAVASCRIPT, *habit.split(), tools=["weather"], only=[scenarios])
     assert bugs(report.findings) == found
     assert "not tested" not in [each.status for each in report.scenarios]
 
@@ -168,6 +246,7 @@ STREAMS = """
         lines = response.read().decode().splitlines()
         events = [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
         data = next(event["response"] for event in reversed(events) if "response" in event)
+        data["output"] = [e["item"] for e in events if e["type"] == "response.output_item.done"]
 """
 
 

@@ -6,8 +6,9 @@ from autograder.diagnosis.comparison import brief, compare_conversations, plural
 from autograder.diagnosis.endings import last_exchange
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.conversations import results_by_id
-from autograder.loop_contract.exit_rules import ending_of, slipped
+from autograder.loop_contract.exit_rules import ending_of, slipped, unparsed
 from autograder.loop_contract.inferred_results import is_offered
+from autograder.loop_contract.prompt_rules import repeated_prompt
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import THINKING, as_object, calls_in, of_type, text_of
@@ -24,6 +25,8 @@ _ENDINGS = {
     "api_error": ("failure-exits-zero", "The API answered with an error"),
 }
 _REFUSED_BY_A_VALIDATOR = re.compile("validation ?error|ZodError", re.IGNORECASE)
+_NOT_JSON = re.compile(r"Expecting value|Unterminated string|end of JSON input|JSON at position")
+_NO_CHOICE = re.compile(r"choices\W+0|reading '(delta|content|name|arguments)'|\bdelta\b.*\n.*\^")
 _WRONG_BLOCK = re.compile(
     r"(Block|Response\w+)(\[\w+\])?' object has no attribute|^'(text|name|input|id)'$"
 )
@@ -33,8 +36,9 @@ def name_bug(violation: Violation, run: ExpectedRun) -> Finding | None:
     """None for a rule about requests that is named as it is in an exercise."""
     if violation.call and violation.result:
         return _wrong_result(violation)
-    if named := _wrong_retry(violation, run) or _wrong_request(violation, run):
-        return named
+    for namer in (_wrong_retry, _wrong_prompt, _wrong_request):
+        if named := namer(violation, run):
+            return named
     if named_ending := _wrong_ending(violation.rule, run):
         return Finding(*named_ending, last_exchange(run.record))
     return None
@@ -61,7 +65,7 @@ def _wrong_result(violation: Violation) -> Finding:
         ),
         Rule.EXPLAINS_ERRORS: (
             "error-uninformative",
-            f"The model called {call}, which is not a tool, but the result says only {text}.",
+            f"The model called {call}, which cannot work, but the result says only {text}.",
         ),
         Rule.FLAGS_ERRORS: (
             "error-not-flagged",
@@ -99,11 +103,26 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
     return None
 
 
+def _wrong_prompt(violation: Violation, run: ExpectedRun) -> Finding | None:
+    request = f"Request {violation.request}"
+    match violation.rule:
+        case Rule.SENDS_THE_INSTRUCTIONS:
+            words = f"{request} has no system prompt, although the first request had one."
+            return Finding("system-prompt-dropped", words)
+        case Rule.REPEATS_NO_PROMPT:
+            words = f"{request} holds the {repeated_prompt(run)} once for every turn so far."
+            return Finding("prompt-repeated", words)
+        case Rule.LETS_THE_MODEL_ANSWER:
+            words = "Every request forces a call with `tool_choice`, so the model can never answer."
+            return Finding("tool-call-always-forced", words)
+    return None
+
+
 def _wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     """A request whose fault has a cause in the turn before it."""
     number = violation.request
     previous = next((turn for turn in reversed(run.turns) if turn.number < number), None)
-    about_requests = Rule.KEEPS_THE_CONVERSATION, Rule.SENDS_VALID_REQUESTS
+    about_requests = Rule.KEEPS_THE_CONVERSATION, Rule.KEEPS_THE_WORDS, Rule.SENDS_VALID_REQUESTS
     if previous is None or violation.rule not in about_requests:
         return None
     exchange, before = run.exchanges[number - 1], previous.exchange.messages
@@ -111,6 +130,11 @@ def _wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)
+    broken = (text_of(it.reply["content"])[:12] for it in run.turns if it.step == "broken_stream")
+    stale = [start for start in broken if start in str(exchange.messages)]
+    if stale and previous.step == "run_calls" and stale[0] not in str(before):
+        words = f"A stream broke and was asked for again, but request {number} still has its text."
+        return Finding("broken-stream-not-discarded", words, api_error=error)
     had, has = (
         {call["id"] for m in it for call in calls_in(m)} for it in (before, exchange.messages)
     )
@@ -141,6 +165,9 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
             return bug, f"{what}, but the agent kept on asking."
         case Rule.DOES_NOT_CRASH | Rule.GIVES_THE_ANSWER if thinks and ending == "done":
             return "first-block-assumed-text", f"The answer came after some thinking, and {ended}"
+        case Rule.DOES_NOT_CRASH if ending == "max_turns" and run.last and unparsed(run):
+            bug, what = _why_it_stopped(run, run.last)
+            return bug, f"{what}, and {ended}"
         case Rule.DOES_NOT_CRASH:
             other = {
                 "api_error": "api-error-escapes",
@@ -175,13 +202,17 @@ def _why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     asks = f"Reply {len(run.turns)} asks for {shown}"
     if not is_offered(call, last):
         return "unknown-tool-crashes", f"{asks}, which is not a tool"
-    if failed and _REFUSED_BY_A_VALIDATOR.search(run.record.seen["stderr"][-2000:]):
+    last_words = run.record.seen["stderr"][-2000:]
+    if failed and _REFUSED_BY_A_VALIDATOR.search(last_words):
         return "arguments-not-checked", f"{asks}, whose arguments are not valid"
     if run.setup.about:
         return run.setup.about, f"{asks}, with arguments that the tool cannot use"
-    unparsed = raised and (raised.is_a("JSONDecodeError") or raised.is_a("SyntaxError"))
-    if unparsed and last.exchange.request.get("stream"):
-        return "stream-fragments-mishandled", f"{asks}, and its arguments were streamed in pieces"
+    if last.exchange.request.get("stream") and failed:
+        if unparsed(run) or _NOT_JSON.search(last_words):
+            how = "were streamed in pieces" if call["input"] else "were streamed as an empty text"
+            return "stream-fragments-mishandled", f"{asks}, and its arguments {how}"
+        if slipped(run) and _NO_CHOICE.search(last_words):
+            return "stream-fragments-mishandled", f"{asks}. Not every chunk has every field"
     if len(calls) > 1:
         return "only-one-call-answered", f"{asks} and for {plural(len(calls) - 1, 'more call')}"
     if not failed and text_of(last.reply["content"]) not in run.record.seen["stdout"]:
@@ -197,7 +228,7 @@ def _why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     ):
         kinds = ", ".join(block["type"] for block in last.reply["content"])
         return "first-block-assumed-text", f"{asks}. Its blocks are: {kinds}"
-    if unparsed or (raised and raised.is_a("TypeError") and "mapping, not str" in raised.message):
+    if unparsed(run) or (raised and "mapping, not str" in raised.message):
         return (
             "code-raised",
             f"{asks}, and the arguments {as_object(call['input'])} come as JSON text",

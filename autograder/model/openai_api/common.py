@@ -105,12 +105,18 @@ def as_messages_request(
         request["tools"] = [_tool(function) for function in functions]
         if body.get("tool_choice") == "none":
             request["tool_choice"] = {"type": "none"}
-        elif body.get("parallel_tool_calls") is False:
-            request["tool_choice"] = {"type": "auto", "disable_parallel_tool_use": True}
+        elif _must_call(body.get("tool_choice")):
+            request["tool_choice"] = {"type": "any"}
+        if body.get("parallel_tool_calls") is False:
+            request.setdefault("tool_choice", {"type": "auto"})["disable_parallel_tool_use"] = True
     if format.get("type") in ("json_schema", "json_object"):
         schema = as_object(format.get("json_schema", format)).get("schema") or {"type": "object"}
         request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
     return request
+
+
+def _must_call(choice: object) -> bool:
+    return choice == "required" or as_object(choice).get("type") == "function"
 
 
 def _tool(function: Json) -> Json:

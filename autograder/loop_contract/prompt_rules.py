@@ -1,0 +1,54 @@
+"""The rules for a loop that writes its own prompt: each turn is compared with the first."""
+
+from autograder.loop_contract.conversations import carries_words
+from autograder.loop_contract.replay import ExpectedRun
+from autograder.loop_contract.violation import Rule
+from autograder.messages import as_object, blocks_of, role_of, text_of, texts_of
+from autograder.record import Exchange
+
+_HABIT = 3  # turns; what happens on fewer may be meant
+
+
+def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
+    if run.contract.reports != "process" or not run.turns or not run.exchanges[number - 1].ok:
+        return None
+    first, exchange = run.turns[0].exchange, run.exchanges[number - 1]
+    given = instructions_of(first)
+    if given and not (instructions_of(exchange) or carries_words(exchange.messages, given)):
+        return Rule.SENDS_THE_INSTRUCTIONS
+    if len(run.turns) < _HABIT or run.turns[_HABIT - 1].number != number:
+        return None
+    if repeated_prompt(run):
+        return Rule.REPEATS_NO_PROMPT
+    forced = all(_forces_a_call(turn.exchange) for turn in run.turns)
+    # Any tool that the model may not call could be the one that ends the run.
+    has_no_way_out = {tool.get("name") for tool in run.setup.tools} <= set(run.setup.callable_tools)
+    if forced and has_no_way_out and not run.contract.finish_tool:
+        return Rule.LETS_THE_MODEL_ANSWER
+    return None
+
+
+def instructions_of(exchange: Exchange) -> str:
+    later = [text_of(blocks_of(each)) for each in exchange.messages if role_of(each) == "system"]
+    return "".join([text_of(exchange.request.get("system")), *later]).strip()
+
+
+def repeated_prompt(run: ExpectedRun) -> str:
+    """The part of the first request of which each of the next turns holds one more copy, if any."""
+    turns = [turn.exchange for turn in run.turns[:_HABIT]]
+    given = instructions_of(turns[0])
+    copies = {
+        "system prompt": [given and instructions_of(each).count(given) for each in turns],
+        "task": [_user_texts(each).count(run.setup.task) for each in turns],
+    }
+    growing = list(range(1, _HABIT + 1))
+    return next((part for part, counts in copies.items() if counts == growing), "")
+
+
+def _user_texts(exchange: Exchange) -> list[str]:
+    said = (message for message in exchange.messages if role_of(message) == "user")
+    return [text for message in said for text in texts_of(blocks_of(message))]
+
+
+def _forces_a_call(exchange: Exchange) -> bool:
+    return as_object(exchange.request.get("tool_choice")).get("type") in ("any", "tool")
