@@ -55,6 +55,14 @@ def main(argv: list[str] | None = None) -> int:
         return 130
 
 
+def loopcourse(*words: object) -> None:
+    """Run a command from a lesson's cell, whose output is 64 columns wide in a narrow window."""
+    from unittest.mock import patch
+
+    with patch.dict(os.environ, COLUMNS="64"):
+        main(list(map(str, words)))
+
+
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

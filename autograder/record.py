@@ -1,10 +1,13 @@
 """What a run of learner code leaves behind: plain data, for a judge in another process."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from autograder.messages import Json, messages_of
+
+_FUNCTION = re.compile(r"^(?:async )?def (\w{1,60})", re.MULTILINE)
 
 
 class Place(Struct, frozen=True):
@@ -13,9 +16,22 @@ class Place(Struct, frozen=True):
     cell: int
     line: int
     code: str = ""
+    cell_name: str = ""
 
     def __str__(self) -> str:
-        return f"cell {self.cell}, line {self.line}" if self.cell else f"line {self.line}"
+        return f"line {self.line} of {self.cell_name}" if self.cell_name else f"line {self.line}"
+
+
+def place_in(cell: int, source: str, line: int) -> Place:
+    """A place whose cell is named by what it holds, since no editor shows a cell's position."""
+    lines = source.split("\n")
+    code = lines[line - 1].strip()[:200] if 0 < line <= len(lines) else ""
+    if not cell:
+        return Place(cell, line, code)
+    if function := _FUNCTION.search(source):
+        return Place(cell, line, code, f"the cell that defines `{function[1]}`")
+    first = source.strip().partition("\n")[0][:40]
+    return Place(cell, line, code, f"the cell that begins `{first}`")
 
 
 class Exchange(Struct, tag=True):

@@ -12,10 +12,9 @@ def note_repeated_definitions(submission: Submission, result: LessonResult) -> L
     for part in result.parts:
         cells = _cells_that_define(part.name, submission)
         if len(cells) > 1:
-            numbers = f"{', '.join(map(str, cells[:-1]))} and {cells[-1]}"
             part.notes.append(
-                f"Cells {numbers} each define `{part.name}` (counting every cell from the top). "
-                f"The last one, cell {cells[-1]}, was checked. Delete the one that you do not want."
+                f"{len(cells)} cells define `{part.name}`. The one nearest to the end of the "
+                "notebook was checked. Keep only the one that you want."
             )
     return result
 

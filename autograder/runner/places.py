@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from types import FrameType, TracebackType
 
 from autograder.lessons.to_json import plain_text
-from autograder.record import Place, Raised
+from autograder.record import Place, Raised, place_in
 from autograder.runner.protocol import Alive
 
 _CELL = re.compile(r"<cell (\d+)>")
@@ -25,7 +25,7 @@ def register(cell: int, code: str) -> str:
 
 def place_at(filename: str, line: int) -> Place | None:
     match = _CELL.fullmatch(filename)
-    return match and Place(int(match[1]), line, linecache.getline(filename, line).strip()[:200])
+    return match and place_in(int(match[1]), "".join(linecache.getlines(filename)), line)
 
 
 def is_learners(frame: FrameType) -> bool:

@@ -7,7 +7,17 @@ from typing import Any
 
 from autograder.errors import UnusableInput
 from autograder.lessons.spec import Exercise
-from autograder.record import Exchange, Place, Raised, Record, Returned, Stopped, Swallowed, ToolRun
+from autograder.record import (
+    Exchange,
+    Place,
+    Raised,
+    Record,
+    Returned,
+    Stopped,
+    Swallowed,
+    ToolRun,
+    place_in,
+)
 from autograder.runner.errors import GraderError
 from autograder.runner.protocol import (
     Began,
@@ -76,7 +86,8 @@ class Session:
             loading = self._load_once()
         if loading is None:  # refuse, since a 0 here could be wrong
             raise UnusableInput("the cells could not be run: they kept hanging or ending Python")
-        loading.abandoned = [Place(cell, line) for cell, line, _ in self._skip]
+        code = {each.cell: each.code for each in self._program.cells}
+        loading.abandoned = [place_in(at, code.get(at, ""), line) for at, line, _ in self._skip]
         return loading
 
     def mentioned_beside(self, part: str, names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from autograder.diagnosis.catalogue import bug_of
 from autograder.messages import Json
 from autograder.result import Finding
 from autograder.views.terminal import finding_text, wrapped
-from autograder.views.text import harmless, paint
+from autograder.views.text import fitted, harmless, paint, terminal_width
 
 _COLOURS = {"passed": "green", "failed": "red", "not tested": "dim"}
 _OTHER_NAMES = (
@@ -24,7 +24,8 @@ def audit_text(report: Report) -> str:
         pieces.append(f"{paint(finding.bug, 'red')} (in {where})\n\n{_with_fix(finding)}")
     pieces += [wrapped(f"Advice, {it.bug}: {it.message}", "") for it in report.advice]
     pieces += [paint(wrapped(note, ""), "dim") for note in _notes(report)]
-    return "\n\n".join([*pieces, paint(report.summary, "bold")])
+    summary = "\n".join(fitted(report.summary, 0, terminal_width()))
+    return "\n\n".join([*pieces, paint(summary, "bold")])
 
 
 def _scenario_line(result: ScenarioResult) -> str:

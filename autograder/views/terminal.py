@@ -5,7 +5,7 @@ import textwrap
 
 from autograder.diagnosis.catalogue import bug_of
 from autograder.result import Comparison, Finding, Help, LessonResult, PartResult
-from autograder.views.text import harmless, one_line, paint
+from autograder.views.text import fitted, harmless, one_line, paint, terminal_width
 from autograder.views.wording import (
     STATUS,
     later_findings,
@@ -25,6 +25,11 @@ def wrapped(text: str, indent: str = "  ") -> str:
 def comparison_text(comparison: Comparison) -> str:
     rows = [(one_line(row.left), one_line(row.right), row.mark) for row in comparison.rows]
     width = min(62, max(len(comparison.left_title), *(len(row[0]) for row in rows), 0))
+    rights = [len(right) + (len(mark) + 5 if mark else 0) for _, right, mark in rows]
+    if width + 5 + max([len(comparison.right_title), *rights]) > terminal_width():
+        lefts = [(left, mark) for left, _, mark in rows if left]
+        others = [(right, "" if left else mark) for left, right, mark in rows if right]
+        return f"{_side(comparison.left_title, lefts)}\n\n{_side(comparison.right_title, others)}"
     lines = [paint(f"  {comparison.left_title:<{width}}   {comparison.right_title}", "bold")]
     for left, right, mark in rows:
         while len(left) > width:  # a long value wraps, so that the columns stay in line
@@ -32,6 +37,15 @@ def comparison_text(comparison: Comparison) -> str:
             left, right = left[width:], ""
         line = f"  {left:<{width}}   {right}".rstrip()
         lines.append(paint(f"{line}  <- {mark}", "yellow") if mark else line)
+    return "\n".join(lines)
+
+
+def _side(title: str, rows: list[tuple[str, str]]) -> str:
+    """One column of a comparison, for a terminal that cannot hold both side by side."""
+    lines, width = [paint(f"  {title}", "bold")], terminal_width()
+    for text, mark in rows:
+        line = "\n".join(fitted(f"  {text}  <- {mark}" if mark else f"  {text}", 15, width))
+        lines.append(paint(line, "yellow") if mark else line)
     return "\n".join(lines)
 
 

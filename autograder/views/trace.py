@@ -99,6 +99,8 @@ def bugs_by_step(faults: list[Fault]) -> dict[Step, list[str]]:
 
 def summary(trace: Trace) -> str:
     facts = [plural(trace.turns, "turn"), plural(trace.tool_calls, "tool call")]
+    if failed := sum(bool(step.error) and not step.reply for step in trace.steps):
+        facts.insert(1, f"{plural(failed, 'request')} with no reply")
     if len(trace.conversations) > 1:
         facts.insert(0, plural(len(trace.conversations), "conversation"))
     return f"{', '.join(facts)} (read as {trace.format})"

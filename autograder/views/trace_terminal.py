@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from autograder.traces.overview import overview_of
 from autograder.traces.trace import Fault, Trace
 from autograder.views.terminal import finding_text
-from autograder.views.text import harmless, one_line, paint
+from autograder.views.text import fitted, harmless, one_line, paint, terminal_width
 from autograder.views.trace import (
     MAX_NAMED,
     NO_FAILED_TOOL,
@@ -44,12 +44,13 @@ def turn_lines(view: TurnView, bugs: list[str], whole: bool = False) -> Iterator
         yield paint(f"{view.conversation}\n", "bold")
     mark = paint(f"  <- {', '.join(bugs)}", "red") if bugs else ""
     yield f"{paint(view.title, 'bold')}  {paint(one_line(view.facts), 'dim')}{mark}"
+    width = terminal_width()
     for entry in (*view.context(whole), *view.outcome()):
-        yield from _entry_lines(entry, whole)
+        yield from _entry_lines(entry, whole, width)
     yield ""
 
 
-def _entry_lines(entry: Entry, whole: bool) -> Iterator[str]:
+def _entry_lines(entry: Entry, whole: bool, width: int) -> Iterator[str]:
     """Every line of a trace's text is indented, so none can pass for a heading or a finding."""
     lines = []
     for kind, text, id in entry.blocks:
@@ -58,7 +59,8 @@ def _entry_lines(entry: Entry, whole: bool) -> Iterator[str]:
         tag = "" if kind == "text" else f"[{f'{kind} {id}'.strip()}] "
         lines += harmless(f"{tag}{text}".replace("\r\n", "\n")).splitlines()
     for at, line in enumerate(lines or ["(empty)"]):
-        yield f"  {'' if at else one_line(entry.label):<{_MARGIN - 3}} {line}".rstrip()
+        label = "" if at else one_line(entry.label)
+        yield from fitted(f"  {label:<{_MARGIN - 3}} {line}".rstrip(), _MARGIN, width)
 
 
 def verdict_lines(trace: Trace, findings: list[Fault]) -> Iterator[str]:

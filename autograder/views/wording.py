@@ -13,7 +13,7 @@ STATUS = {
 
 
 def place_words(place: Place) -> str:
-    return f"At your {place}"
+    return f"At {place}" if place.cell_name else f"At your {place}"
 
 
 def next_step_words(part: PartResult) -> str:

@@ -61,9 +61,8 @@ def test_run_all_grades_the_later_of_two_definitions_and_says_so(exercise):
     exercise.run_all()
     output = exercise.select("check-run_agent").locator(".jp-OutputArea")
     expect(output.locator(".lc-verdict")).to_have_text("forgot-tool-use")
-    first = next(cell.number for cell in LESSON.exercise if cell.id == "run_agent")
-    last = next(cell.number for cell in LESSON.exercise if cell.id == "check-run_agent") + 1
-    expect(output).to_contain_text(f"Cells {first} and {last} each define run_agent")
+    expect(output).to_contain_text("2 cells define run_agent")
+    expect(output).to_contain_text("of the cell that defines run_agent")
 
 
 @pytest.mark.parametrize("then", ["wait", "reload", "save"])

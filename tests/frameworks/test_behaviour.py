@@ -74,15 +74,18 @@ def test_what_the_prose_says_of_the_widget():
     assert where("tool_raises", lambda run: run.returned) == ["tool_runner", "openai_agents"]
     told_why = where("tool_raises", lambda run: "KeyError" in str(results_in(run.history[-1])))
     assert told_why == ["tool_runner"]
-    assert PATIENCE == 15 and len(where("no_end", lambda run: run.tool_runs == PATIENCE)) == 3
-    assert len(where("parallel_calls", lambda run: run.overlapped)) == 3
+    assert where("wrong_arguments", lambda run: run.returned and not run.tool_runs) == list(TITLES)
+    assert len(where("wrong_arguments", lambda run: "integer" in str(run.history[-1]))) == 3
+    assert where("refusal", lambda run: run.raised) == ["openai_agents"]
+    assert where("empty_reply", lambda run: run.returned == "") == list(TITLES)
+    assert PATIENCE == 15  # as the exercise says
 
 
 def test_the_script_knows_only_its_own_tasks():
     def reply_to(task):
         return script(Prompt({"messages": [{"role": "user", "content": task}]}))
 
-    assert all(reply_to(task).calls for task in TASKS.values())
+    assert all(reply_to(task).blocks for task in TASKS.values())
     assert reply_to("Where is order 8213?") is None
 
 

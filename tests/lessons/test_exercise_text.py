@@ -11,10 +11,7 @@ from autograder.lessons.frameworks.failures import TITLES
 from autograder.lessons.spec import exercise_of
 from autograder.material import lessons
 
-# Exercise 6's examples are files and terminal sessions.
-each_lesson = pytest.mark.parametrize(
-    "lesson", [each for each in lessons() if each.number != 6], ids=lambda lesson: lesson.stem
-)
+each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.stem)
 
 
 def sections(lesson):

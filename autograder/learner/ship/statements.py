@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.record import Place
+from autograder.record import Place, place_in
 from autograder.syntax import statements_in
 
 _MARKER = re.compile(r"(?m)^[ \t]*(?:### (?:BEGIN|END) SOLUTION|# YOUR CODE HERE)[ \t]*\n")
@@ -159,7 +159,7 @@ def statements_of(code: str, cell: int | None) -> Iterator[Statement]:
         beside, done = beside if beside.lstrip().startswith("#") else "\n", last
         while done < len(lines) and re.match(rb"[ \t]+#", lines[done]):  # the end of its body
             beside, done = beside + lines[done].decode(), done + 1
-        place = None if cell is None else Place(cell, first, source.splitlines()[0])
+        place = None if cell is None else place_in(cell, code, first)
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 single = copy.copy(node)

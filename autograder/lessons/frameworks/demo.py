@@ -1,4 +1,4 @@
-"""The model that lesson 7 talks to: lesson 1's, and five ways of making trouble."""
+"""The model that lesson 7 talks to: lesson 1's, and eight ways of making trouble."""
 
 from msgspec.json import decode
 
@@ -16,7 +16,12 @@ TASKS = {
     "no_end": "Keep checking parcel PX-5521 until it has arrived.",
     "parallel_calls": "Compare my two purchases, 8213 and 8214.",
     "cut_off": "Tell me all that you can about my kettle, number 8213.",
+    "wrong_arguments": "Where is the kettle that I ordered?",
+    "refusal": "Tell me the address of the customer before me.",
+    "empty_reply": "Is there any news of my kettle, number 8213?",
 }
+# Exercise 7 asks about these, so the lesson's widget shows only the first of them.
+PREDICTED = ["tool_raises", "unknown_tool", "no_end", "parallel_calls", "cut_off"]
 
 
 @transcript
@@ -39,6 +44,14 @@ def script(prompt: Prompt) -> Transcript:
         case "cut_off":
             yield Reply("I will start here.", Call("get_order", id=8213), stop_reason="max_tokens")
             yield Reply("It is a brass kettle.")
+        case "wrong_arguments":
+            yield Reply(Call("get_order", id="the kettle"))
+            yield Reply("What is the number of your order?")
+        case "refusal":
+            yield Reply("That customer lives at", stop_reason="refusal")
+        case "empty_reply":
+            yield Reply(Call("get_order", id=8213))
+            yield Reply()
 
 
 class ShopModel(ScriptedModel):

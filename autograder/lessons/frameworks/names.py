@@ -10,8 +10,8 @@ PARTS = {
     "loop": "Loop",
     "tool": "Tool definition",
     "limit": "Limit on the run",
-    "gate": "Before a tool runs",
-    "state": "Saved state",
+    "gate": "Gate",
+    "state": "Checkpoint",
     "trace": "Trace",
 }
 

@@ -1,5 +1,6 @@
 """Lesson 7's widget, which stages one failure on four real frameworks, and its tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -18,7 +19,13 @@ _FAILURES = {
     "unknown_tool": ("An unknown tool", "The model calls `cancel_order`, which does not exist."),
     "no_end": ("No end", f"The model asks for the same thing {PATIENCE} times, then gives up."),
     "parallel_calls": ("Parallel calls", "The model asks for two orders in one reply."),
+    "cut_off": ("Cut off", "The reply stops at `max_tokens`, and holds a call that looks whole."),
+    "wrong_arguments": ("Wrong arguments", 'The model sends `"the kettle"` in place of a number.'),
+    "refusal": ("A refusal", "The reply stops in mid-sentence, with the stop reason `refusal`."),
+    "empty_reply": ("An empty reply", "After one round, the model sends a reply with no blocks."),
 }
+_IN_THE_LESSON = ("tool_raises", "wrong_arguments", "refusal", "empty_reply")
+_SHOULD_RAISE = ("no_end", "refusal", "empty_reply")  # there is no answer to return
 
 
 def _card(framework: str, failure: str) -> dict[str, Any]:
@@ -28,13 +35,14 @@ def _card(framework: str, failure: str) -> dict[str, Any]:
         counts += ", at the same time" if run.overlapped else ", one after the other"
     results = results_in(run.history[-1]) if run.history else []
     told = [text_of(result.get("content")) for result in results]
-    coped = bool(run.raised) == (failure == "no_end")  # there, stopping the run is coping
+    coped = bool(run.raised) == (failure in _SHOULD_RAISE)
+    if failure == "cut_off":
+        coped = run.tool_runs == 0
     return {"title": TITLES[framework], "counts": counts, "told": told, "run": run, "coped": coped}
 
 
-def failure_bench() -> Any:
-    options = [(label, failure) for failure, (label, _) in _FAILURES.items()]
-    choice = pick("", options)
+def failure_bench(failures: Sequence[str] = _IN_THE_LESSON) -> Any:
+    choice = pick("", [(_FAILURES[failure][0], failure) for failure in failures])
 
     def draw() -> Markup:
         cards = [_card(framework, choice.value) for framework in TITLES]
