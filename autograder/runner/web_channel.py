@@ -24,16 +24,16 @@ _decode = msgspec.json.Decoder(Event).decode
 
 
 class WebLauncher:
-    """Each child is used once. The next one starts at once, so that it is ready when wanted."""
+    """One web worker, which is renewed as soon as its channel closes."""
 
     def __init__(self) -> None:
         import js
 
-        self._start = js.startChild
-        self._waiting = self._start()
+        self._child = js.startChild()
+        self._channel: WebChannel | None = None
 
     def connect(self, modules: list[str]) -> "WebChannel":
-        from pyodide.ffi import can_run_sync
+        from pyodide.ffi import can_run_sync, run_sync
 
         if not can_run_sync():
             raise UnusableInput(
@@ -41,8 +41,11 @@ class WebLauncher:
                 "(promise integration). Use a recent Chrome or Edge, or install the course. "
                 "The button Download takes your work with you."
             )
-        child, self._waiting = self._waiting, self._start()
-        return WebChannel(child, modules)
+        if self._channel:
+            self._channel.close()
+        run_sync(self._child.ready())
+        self._channel = WebChannel(self._child, modules)
+        return self._channel
 
 
 class WebChannel:
@@ -52,17 +55,20 @@ class WebChannel:
         self._child, self._total = child, 0
         self._lines: deque[str] = deque()
         self._place: Place | None = None
-        self.open = True
+        self.open, self._is_idle = True, False
         child.send(msgspec.json.encode(modules).decode())
         if self._next_line(_STARTING_SECONDS) != "":
             self.close()
             raise GraderError("the Python that runs the code did not start. Reload the page")
+        self._is_idle = True
 
     def close(self) -> None:
-        self.open = False
-        self._child.kill()
+        if self.open:
+            self.open = False
+            self._child.renew(self._is_idle)
 
     def send(self, command: Command) -> None:
+        self._is_idle = False
         self._child.send(msgspec.json.encode(command).decode())
 
     def events(self, seconds: float) -> Iterator[Event]:
@@ -83,9 +89,10 @@ class WebChannel:
             if isinstance(event, Entering) and event.position > reached and left_in_all > 0:
                 # Each statement of a cell has the time to itself.
                 reached, left, began = event.position, _SLOWER * seconds, monotonic()
+            self._is_idle = isinstance(event, Done | Loaded)
             if not isinstance(event, Signalling):
                 yield event
-            if not self.open or isinstance(event, Done | Loaded):
+            if not self.open or self._is_idle:
                 return
 
     def _next(self, seconds: float) -> Event:

@@ -1,12 +1,13 @@
-"""The child in a browser: a web worker with its own Pyodide, which the kernel can terminate."""
+"""The child in a browser: a web worker with its own Pyodide, which is rewound or terminated."""
 
+import inspect
 import os
+import shutil
 import signal
 import socket
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from types import FrameType
-from typing import Any, BinaryIO, NoReturn, cast
+from typing import Any, BinaryIO, cast
 
 import httpx2
 import msgspec
@@ -16,6 +17,8 @@ from autograder.runner.child import obey, settle_in
 from autograder.runner.places import alive_at
 from autograder.runner.warm_up import import_lessons
 from autograder.runner.web_channel import SECONDS_A_BEAT
+
+_FOLDER = "/tmp/loopcourse-child"  # in the web worker's own memory
 
 
 class _Events:
@@ -33,12 +36,16 @@ def main(
     next_line: Callable[[], Any],
     post: Callable[[str | None], None],
     signal_every: Callable[[float, int], None],
-) -> NoReturn:
-    def commands() -> Iterator[bytes]:
-        while True:
-            yield run_sync(next_line()).encode()
+) -> None:
+    """Obey commands until an empty line comes."""
+
+    def commands() -> Generator[bytes]:
+        while line := run_sync(next_line()):
+            yield line.encode()
 
     def end(status: int) -> None:
+        if inspect.getgeneratorstate(lines) == inspect.GEN_CLOSED:
+            return
         post(None)
         while True:  # until the worker is terminated
             run_sync(next_line())
@@ -49,7 +56,10 @@ def main(
 
     lines, events = commands(), _Events(post)
     import_lessons(msgspec.json.decode(next(lines), type=list[str]))
-    settle_in(tempfile.mkdtemp(prefix="loopcourse-"))
+    os.chdir("/")
+    shutil.rmtree(_FOLDER, ignore_errors=True)  # files are not rewound
+    os.mkdir(_FOLDER)
+    settle_in(_FOLDER)
     os.environ["ANTHROPIC_API_KEY"] = "no-key-is-used-here"
     os._exit = end  # type: ignore[assignment]
     # Here httpx2 uses no socket. Asking for one lets the recorder refuse, as it does elsewhere.

@@ -1,4 +1,7 @@
-"""Every sample gets the installed verdict in the browser, or is told what the browser lacks."""
+"""Every sample gets the installed verdict in the browser, or is told what the browser lacks.
+
+Add `-k 03_brakes` for one exercise, and `--stepwise` to go on from a part that failed.
+"""
 
 import json
 
@@ -40,7 +43,31 @@ def visitor(site):
         yield it
 
 
-@pytest.mark.parametrize("lesson, part", PARTS, ids=[part for _, part in PARTS])
+@pytest.mark.parametrize(
+    "leftover",
+    [
+        "",
+        "import asyncio; asyncio.get_event_loop().call_later(0.2, print)",
+        "from js import Math",
+        "builtins.large = bytearray(300_000_000)",
+    ],
+)
+def test_a_check_inherits_nothing_from_the_one_before(visitor, leftover):
+    code = f"""
+import builtins, os
+if not hasattr(builtins, "mark"):
+    builtins.mark = "new" if os.listdir() == [] else "stale"
+    builtins.files = [open("left", "w") for _ in range(3000)]
+    builtins.run = RUN
+    {leftover}
+assert (builtins.mark, builtins.run) == ("new", RUN)
+{reference(lessons()[0])["final_text"]}"""
+    for run in "123":
+        cells = {"final_text": code.replace("RUN", run)}
+        assert json.loads(visitor.evaluate(f"verdict('final_text', {cells!r})"))[0] == "passed"
+
+
+@pytest.mark.parametrize("lesson, part", PARTS, ids=[f"{a.stem}-{b}" for a, b in PARTS])
 def test_samples(visitor, lesson, part):
     samples, different, told = answers_to(lesson, part), [], []
     for answer in samples:

@@ -1,5 +1,6 @@
 // A web worker with a Python of its own. Its first message names its job. It posts null if it fails.
 import { restorePython } from "./restore.mjs";
+import { checkpoint } from "./rewind.mjs";
 
 const lines = [];
 let wake = () => {};
@@ -26,7 +27,14 @@ async function grade(python) {
   };
   const signalEvery = (seconds, signal) => python.setInterruptBuffer(timer(seconds, signal));
   const { main } = python.pyimport("autograder.runner.web_child");
-  await main.callPromising(nextLine, (text) => postMessage(text), signalEvery);
+  const { partial } = python.pyimport("functools");
+  const obey = partial(main, nextLine, (text) => postMessage(text), signalEvery);
+  const rewind = checkpoint(python);
+  for (;;) {
+    await obey.callPromising(); // until it is sent an empty line
+    if (!rewind()) return;
+    postMessage(true);
+  }
 }
 
 // Python looks into this "buffer" for a signal every few steps. It holds one each time that Python
