@@ -28,7 +28,8 @@ async function grade(python) {
   const signalEvery = (seconds, signal) => python.setInterruptBuffer(timer(seconds, signal));
   const { main } = python.pyimport("autograder.runner.web_child");
   const { partial } = python.pyimport("functools");
-  const obey = partial(main, nextLine, (text) => postMessage(text), signalEvery);
+  const post = (text) => postMessage(text ?? null); // Python's None arrives as undefined
+  const obey = partial(main, nextLine, post, signalEvery);
   const rewind = checkpoint(python);
   for (;;) {
     await obey.callPromising(); // until it is sent an empty line
