@@ -23,6 +23,8 @@ from tools.site.npm import npm_package
 
 PAGES = Path(__file__).parent / "pages"
 _MERMAID = "11.16.1"  # as in JupyterLab
+_LESSON_OPENING = "Run this lesson", "Or read it here, where every cell has already been run."
+_EXERCISE_OPENING = "Do this exercise", "On this page you can read it, but not type or run code."
 _LINK_TO_NOTEBOOK = re.compile(r"(\]\([\w./]+)\.ipynb\b")
 _LINK = re.compile(r"\]\((?!\w+:|#)([\w./-]+)(?:#[\w-]*)?\)")
 
@@ -70,8 +72,9 @@ def _page(lesson: Lesson, path: Path, notebook: Any) -> str:
     name = path.relative_to(ROOT)
     top = "../" * (len(name.parts) - 1)
     url: str | None = f"{top}lite/lab/index.html?path={name.as_posix()}"
-    verb = "Run this lesson" if path == lesson.lesson_path else "Do this exercise"
-    opening = raw_html(f'<p><a class="button" href="{url}">{verb} in your browser</a></p>')
+    verb, note = _LESSON_OPENING if path == lesson.lesson_path else _EXERCISE_OPENING
+    button = f'<a class="button" href="{url}">{verb} in your browser</a>'
+    opening = raw_html(f'<p class="opening">{button}<span>{note}</span></p>')
     if lesson.number > LAST_BROWSER_LESSON:
         url = None
         opening = (

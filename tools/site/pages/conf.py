@@ -18,7 +18,17 @@ html_favicon = "_static/icon.svg"
 html_copy_source = html_show_copyright = html_use_index = False
 html_theme_options = {
     "top_of_page_buttons": [],
-    "light_css_variables": {"color-brand-primary": "#1d4ed8", "color-brand-visited": "#1d4ed8"},
-    "dark_css_variables": {"color-brand-primary": "#7fb0ff", "color-brand-visited": "#7fb0ff"},
+    "light_css_variables": {
+        "color-brand-primary": "#1d4ed8",
+        "color-brand-visited": "#1d4ed8",
+        "color-foreground-primary": "#1a2130",
+        "color-inline-code-background": "color-mix(in srgb, currentColor 7%, transparent)",
+        "code-font-size": "0.84rem",
+    },
+    "dark_css_variables": {
+        "color-brand-primary": "#7fb0ff",
+        "color-brand-visited": "#7fb0ff",
+        "color-foreground-primary": "#dde1e7",
+    },
 }
 pygments_style, pygments_dark_style = "a11y-light", "a11y-dark"
