@@ -181,6 +181,8 @@ def _take_round(reply: Reply, unread: list[Round]) -> Round | Reply:
         return paused
     if not reply.calls:
         return unread.pop(0) if unread and not unread[0].results else reply
+    if unread and [result.call for result in unread[0].results] == reply.calls:
+        return unread.pop(0)
     waiting = dict(enumerate(reply.calls))
     found: dict[int, Result] = {}
     past = Round()

@@ -17,6 +17,7 @@ MESSAGES, COUNT_TOKENS = "/v1/messages", "/v1/messages/count_tokens"
 CHAT, RESPONSES, CONVERSATIONS = "/v1/chat/completions", "/v1/responses", "/v1/conversations"
 MAX_BODY_BYTES = 32_000_000
 TOO_DEEP = "The request body is nested too deeply"
+_MOST_FRAGMENTS = 40  # of a stream that is sent all at once. The SDK takes long over each event
 
 Events = Callable[[int], Iterable[bytes]]  # takes the number of characters in a fragment
 Headers = Mapping[str, str]
@@ -33,7 +34,9 @@ class Response(NamedTuple):
 
     @property
     def body(self) -> bytes:
-        return b"".join(self.events(FRAGMENT)) if self.events else encode(self.data)
+        whole = encode(self.data)
+        size = max(FRAGMENT, len(whole) // _MOST_FRAGMENTS)
+        return b"".join(self.events(size)) if self.events else whole
 
 
 Respond = Callable[[str, str, bytes, Headers], Response]

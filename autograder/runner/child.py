@@ -1,5 +1,6 @@
 """The process in which learner code runs. It obeys commands until it is killed."""
 
+import gc
 import os
 import pkgutil
 import random
@@ -45,6 +46,8 @@ def settle_in(folder: str) -> None:
 
 
 def obey(commands: BinaryIO, events: BinaryIO) -> NoReturn:
+    gc.set_threshold(50_000)  # a check is short, and the usual 700 costs a twentieth of it
+    gc.enable()
     recorder = Recorder(events)
     recorder.install()
     for name in autograder.__all__:  # a learner's own calls of check() must not start a grader

@@ -1,8 +1,12 @@
 """Scoring a submission. The notebook, pytest and the commands all call `grade`."""
 
+import gc
 import re
 import time
-from contextlib import closing
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 from autograder.browser import IN_BROWSER, LAST_BROWSER_LESSON, NEEDS_INSTALLING
 from autograder.diagnosis.comparison import brief
@@ -40,21 +44,68 @@ def grade(
     parts = exercise.parts[: lesson.parts.index(only) + 1] if only else exercise.parts
     code = "\n".join(cell.code for cell in submission.own_cells)
     program = submission.program()
+    used = {part.name for part in parts if _is_used(part.name, code, submission)}
+    parts = [part for part in parts if only in (None, part.name) or part.name in used]
+    remembered = [passed.get(part.name, program) for part in parts] if passed else []
+    alone = {each.name: each for each in remembered if each}  # results that had no stand-in
+    worker = worker or shared_worker()
     results: list[PartResult] = []
     stand_ins: list[str] = []
-    with closing(Session(submission, exercise, worker or shared_worker())) as session:
+    with _no_collections(), closing(Session(submission, exercise, worker)) as session:
+        waiting = [part for part in parts if part.name not in alone]
+        if worker.has_a_core_to_spare and len(waiting) > 1:
+            with closing(Session(submission, exercise, worker)) as second:
+                alone |= _grade_side_by_side(waiting, used, session, second)
         for part in parts:
-            may_be_called = _is_used(part.name, code, submission)
-            if only in (None, part.name) or may_be_called:
-                written = {each.name for each in results if each.status == "failed"}
-                memory = None if stand_ins else passed
-                known = memory and memory.get(part.name, program)
-                results.append(known or _grade_with_retries(part, session, stand_ins, written))
-                if memory and not known:
-                    memory.add(results[-1], program)
-                if may_be_called and results[-1].status != "passed":
-                    stand_ins = [*stand_ins, part.name]
+            written = {each.name for each in results if each.status == "failed"}
+            known = None if stand_ins else alone.get(part.name)
+            results.append(known or _grade_with_retries(part, session, stand_ins, written))
+            if passed and not stand_ins and part in waiting:
+                passed.add(results[-1], program)
+            if part.name in used and results[-1].status != "passed":
+                stand_ins = [*stand_ins, part.name]
     return LessonResult(lesson.number, results[-1:] if only else results)
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Records are many objects and no garbage, and searching them takes a tenth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _grade_side_by_side(
+    parts: list[Part], used: set[str], first: Session, second: Session
+) -> dict[str, PartResult]:
+    """Grade the parts with no stand-ins, two at a time, until one turns out to need a stand-in."""
+    waiting = deque(parts)
+    results: dict[str, PartResult] = {}
+
+    def work(session: Session) -> None:
+        try:
+            while True:
+                part = waiting.popleft()
+                results[part.name] = result = _grade_with_retries(part, session, [], set())
+                if part.name in used and result.status != "passed":
+                    return
+        except IndexError:
+            return
+        finally:
+            waiting.clear()
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            other = pool.submit(work, second)
+        except RuntimeError:  # no thread is to be had
+            return {}
+        work(first)
+        other.result()
+    return results
 
 
 def _grade_with_retries(
@@ -117,4 +168,5 @@ def _is_used(name: str, code: str, submission: Submission) -> bool:
     given = (
         cell.source for cell in submission.lesson.exercise if cell.grade_id.startswith("given")
     )
-    return bool(re.search(rf"(?<!def )(?<!\.)\b{name}\b", "\n".join([code, *given])))
+    pattern = rf"{name}\b(?<![\w.]{name})(?<!def {name})"  # the name first, for a quick search
+    return bool(re.search(pattern, "\n".join([code, *given])))

@@ -4,7 +4,6 @@ import dis
 import linecache
 import re
 import traceback
-from collections.abc import Iterable
 from types import FrameType, TracebackType
 
 from autograder.lessons.to_json import plain_text
@@ -56,15 +55,15 @@ def is_raised_on_purpose(error: BaseException) -> bool:
     return is_raise and (is_learners(frame) or is_ours(frame))
 
 
-def _innermost(frames: Iterable[tuple[FrameType, int]]) -> Place | None:
-    for frame, line in frames:
-        if is_learners(frame):
-            return place_at(frame.f_code.co_filename, line or frame.f_code.co_firstlineno)
-    return None
+def _place(frame: FrameType, line: int | None) -> Place | None:
+    return place_at(frame.f_code.co_filename, line or frame.f_code.co_firstlineno)
 
 
-def place_of_frame(frame: FrameType) -> Place | None:
-    return _innermost(traceback.walk_stack(frame))
+def place_of_frame(frame: FrameType | None) -> Place | None:
+    """Of the innermost frame that is the learner's. `walk_stack` would work out every line."""
+    while frame and not is_learners(frame):
+        frame = frame.f_back
+    return frame and _place(frame, frame.f_lineno)
 
 
 def alive_at(frame: FrameType) -> Alive:
@@ -79,7 +78,8 @@ def describe(error: BaseException) -> Raised:
 
 
 def _describe_one(error: BaseException) -> Raised:
-    place = _innermost(reversed(list(traceback.walk_tb(error.__traceback__))))
+    own = [step for step in tracebacks(error) if is_learners(step.tb_frame)]
+    place = _place(own[-1].tb_frame, own[-1].tb_lineno) if own else None
     try:
         message = str(error)
     except Exception:  # a learner's own __str__

@@ -146,7 +146,9 @@ class Channel(Protocol):
 
 
 class Launcher(Protocol):
-    """Starts children, one at a time."""
+    """Starts children."""
+
+    has_a_core_to_spare: bool  # if not, a child must be closed before the next is started
 
     def connect(self, modules: list[str]) -> Channel:
         """A channel to a new child that has `modules` imported, or else a GraderError."""

@@ -70,7 +70,7 @@ class Session:
             self._channel.close()
 
     def for_our_solution(self) -> "Session":
-        """The same on our solution. A worker has one child at a time, so this one's is ended."""
+        """The same on our solution. A worker may allow only one child, so this one's is ended."""
         self.close()
         ours = Session(
             Submission(self._lesson, self._lesson.solution), self._exercise, self._worker

@@ -26,6 +26,8 @@ _decode = msgspec.json.Decoder(Event).decode
 class WebLauncher:
     """One web worker, which is renewed as soon as its channel closes."""
 
+    has_a_core_to_spare = False
+
     def __init__(self) -> None:
         import js
 

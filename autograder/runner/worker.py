@@ -10,9 +10,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
@@ -30,7 +29,8 @@ KILLING_SIGNALS = [
     for name in ("SIGKILL", "SIGTERM", "SIGHUP", "SIGQUIT")
     if hasattr(signal, name)
 ]
-WAS_IT_KILLED, YES, NO = b"?", b"y", b"n"  # a question for the worker about its child
+# Messages to the worker about one child, each followed by its process id, and the two answers.
+DONE_WITH, WAS_IT_KILLED, YES, NO = b"!", b"?", b"y", b"n"
 
 _INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT")
 _SETTINGS = {
@@ -52,7 +52,16 @@ class Child:
     events: BufferedReader
     folder: str
     process: "subprocess.Popen[bytes] | None"  # where the child is not a fork
-    was_killed: Callable[[], bool]  # once it has ended: whether that came from outside
+    worker: "Worker"
+
+    def was_killed(self) -> bool:
+        """Once it has ended: whether that came from outside."""
+        if not self.process:
+            return self.worker.ask(WAS_IT_KILLED, self.pid) != NO
+        try:
+            return -self.process.wait(timeout=1) in KILLING_SIGNALS
+        except subprocess.TimeoutExpired:  # it has only closed its end of the channel
+            return False
 
     def kill(self) -> None:
         if self.process:
@@ -61,6 +70,7 @@ class Child:
         else:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
+            self.worker.tell(DONE_WITH, self.pid)
         with contextlib.suppress(OSError):
             self.commands.close()
         # Removing a folder can take as long as the check took, so do it in the background.
@@ -76,10 +86,13 @@ def can_fork() -> bool:
 
 
 class Worker:
-    """Starts warming up at once. It serves one child at a time."""
+    """Starts warming up at once. Threads may share it."""
 
     def __init__(self, confined: bool = False) -> None:
         self._mode = "confined" if confined else "fork" if can_fork() else "once"
+        # A class has a worker for each core already, and without fork a child costs a second.
+        self.has_a_core_to_spare = self._mode == "fork" and len(os.sched_getaffinity(0)) > 1
+        self._lock = threading.RLock()
         self._start()
         atexit.register(self.close)
 
@@ -101,6 +114,21 @@ class Worker:
 
     def child(self, modules: list[str]) -> Child:
         """A new process, with `modules` imported, ready for commands."""
+        with self._lock:
+            return self._new_child(modules)
+
+    def tell(self, message: bytes, pid: int) -> None:
+        with contextlib.suppress(OSError):  # the worker is gone
+            self._control.send(b"%b%d" % (message, pid))
+
+    def ask(self, question: bytes, pid: int) -> bytes:
+        """Only its parent knows how a fork ended. A worker that is gone gives no answer."""
+        with self._lock, contextlib.suppress(OSError):
+            self.tell(question, pid)
+            return self._control.recv(1)
+        return b""
+
+    def _new_child(self, modules: list[str]) -> Child:
         from msgspec.json import encode
 
         from autograder.runner.protocol import Opening
@@ -112,8 +140,7 @@ class Worker:
         try:
             child = self._take_over(opening) if self._mode == "once" else self._fork(opening)
             commands, events, process = child
-            was_killed = partial(_was_killed, process) if process else self._fork_was_killed
-            return Child(int(events.readline()), commands, events, folder, process, was_killed)
+            return Child(int(events.readline()), commands, events, folder, process, self)
         except BaseException as error:
             remove_scratch(folder)
             if isinstance(error, ValueError | OSError):
@@ -121,14 +148,6 @@ class Worker:
                 self._process.wait()  # so that the next try starts a new one
                 raise GraderError("the process that runs the code did not start") from error
             raise
-
-    def _fork_was_killed(self) -> bool:
-        """Only its parent knows how a fork ended. If the worker is gone too, both were killed."""
-        try:
-            self._control.send(WAS_IT_KILLED)
-            return self._control.recv(1) != NO
-        except OSError:
-            return True
 
     def _fork(self, opening: bytes) -> tuple[IO[bytes], BufferedReader, None]:
         ours, theirs = socket.socketpair()
@@ -162,13 +181,6 @@ class Worker:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # so on Windows
                 **streams,
             )
-
-
-def _was_killed(process: "subprocess.Popen[bytes]") -> bool:
-    try:
-        return -process.wait(timeout=1) in KILLING_SIGNALS
-    except subprocess.TimeoutExpired:  # it has only closed its end of the channel
-        return False
 
 
 @cache

@@ -5,6 +5,7 @@ Without fork, the same process becomes the child, and is used once.
 
 import gc
 import os
+import select
 import signal
 import socket
 import time
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograder.environment import speed_up_imports
+
+_QUIET_SECONDS = 0.03  # a check that wants a second child has asked by then
 
 
 def main(mode: str) -> NoReturn:
@@ -51,7 +54,6 @@ def _serve_once() -> NoReturn:
     settle_in(_prepare(opening))
     events.write(b"%d\n" % os.getpid())
     events.flush()
-    gc.enable()
     obey(commands, events)
 
 
@@ -70,22 +72,34 @@ def _serve_forks(confined: bool) -> NoReturn:
     from autograder.runner.child import obey, settle_in
     from autograder.runner.scratch import remove_scratch
     from autograder.runner.warm_up import warm_up_the_rest
-    from autograder.runner.worker import NO, WAS_IT_KILLED, YES
+    from autograder.runner.worker import DONE_WITH, NO, WAS_IT_KILLED, YES
 
-    control, confinement, child, folder = socket.socket(fileno=0), None, 0, ""
+    control, confinement = socket.socket(fileno=0), None
+    folders: dict[int, str] = {}  # of each child that has not been waited for
     spent: list[str] = []
     passed_a_cap = False
+
+    def end(child: int) -> None:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        spent.append(folders.pop(child))
+
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
-        if message == WAS_IT_KILLED:
-            control.send(YES if not passed_a_cap and _was_killed(child) else NO)
+        if message.startswith(WAS_IT_KILLED):
+            child = int(message[1:])  # if it is not ours, its own worker was killed
+            was_killed = child not in folders or (not passed_a_cap and _was_killed(child))
+            control.send(YES if was_killed else NO)
             continue
-        if child:  # any other message means that the grader is done with the last child
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-            spent.append(folder)
+        if message.startswith(DONE_WITH):
+            if (child := int(message[1:])) in folders:
+                end(child)
+            continue
+        if confined or not message:  # only one child at a time can be watched
+            for child in list(folders):
+                end(child)
         # Remove folders that the grader left behind. It may still be removing the latest.
-        while len(spent) > (1 if message else 0):
+        while len(spent) > (2 if message else 0):
             remove_scratch(spent.pop(0))
         if not message:
             os._exit(0)
@@ -96,9 +110,11 @@ def _serve_forks(confined: bool) -> NoReturn:
             confinement = Confinement()
         if child := os.fork():
             os.close(descriptors[0])
+            folders[child] = folder
             if confinement:
                 passed_a_cap = confinement.watch(child, folder, control)
-            warm_up_the_rest()  # only now, so that a learner's first check does not wait for it
+            elif not select.select([control], [], [], _QUIET_SECONDS)[0]:
+                warm_up_the_rest()  # only now, so that a learner's first check does not wait for it
             continue
         os.setsid()
         settle_in(folder)  # this also closes the control socket, which is standard input
@@ -107,5 +123,4 @@ def _serve_forks(confined: bool) -> NoReturn:
         if confinement:
             confinement.enter(Path(folder))
         channel.sendall(b"%d\n" % os.getpid())
-        gc.enable()
         obey(channel.makefile("rb"), channel.makefile("wb"))

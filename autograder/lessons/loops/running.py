@@ -1,12 +1,11 @@
 """Running a loop on one case, in the child."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
-from msgspec.json import decode
+from msgspec.json import decode, encode
 
 from autograder.lessons.loops.case import Functions, LoopCase
 from autograder.lessons.loops.shop_tools import api_error
@@ -104,7 +103,7 @@ def run_case(
         options["clock"] = lambda: start + elapsed
     if case.approver:
         options |= harness.functions({APPROVE: case.approver})
-    tools = copy.deepcopy(case.tools)
+    tools = decode(encode(case.tools))  # a copy, which the loop may change
     given = Given(connect(model), case.task, tools, harness.functions(functions), options)
     value = harness.record(action)
     harness.observe(

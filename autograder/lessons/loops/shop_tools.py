@@ -1,7 +1,8 @@
 """The shop's tools with generated values, so that no output can be known in advance."""
 
 import inspect
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from itertools import count
 from random import Random
 from typing import Self
@@ -83,8 +84,8 @@ class ShopTools:
         return type(self)(self._rng, long_outputs=self._long_outputs)
 
     def _definition(self, name: str) -> Json:
-        function = getattr(self, name)
-        parameters = inspect.signature(function).parameters.values()
+        function = getattr(type(self), name)
+        parameters = _parameters(function)
         types = {each.name: _TYPES.get(each.annotation, "null") for each in parameters}
         edition = f'As of "{{edition}}" {self._edition}, 100% up to date.'
         definition = tool(name, f"{function.__doc__}\n\n{edition}", **types)
@@ -172,6 +173,11 @@ class ShopTools:
     def translate_note(self, id: int) -> str:
         """Have a model put an order's note into English."""
         raise api_error(f"No line for note {id}")  # still only a tool that fails
+
+
+@cache
+def _parameters(method: Callable[..., object]) -> list[inspect.Parameter]:
+    return list(inspect.signature(method).parameters.values())[1:]
 
 
 def nested(value: object, depth: int = 10) -> object:
