@@ -139,7 +139,7 @@ PART = Part(
     "is_stuck",
     [
         Check(
-            "tells repeats from progress",
+            "finds a repeated call",
             1,
             [repeats_and_progress, inputs_in_any_order],
             read_each,

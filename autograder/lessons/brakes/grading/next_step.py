@@ -63,9 +63,9 @@ def judge(cases: list[Reply], records: list[Record]) -> Finding | None:
 PART = Part(
     "next_step",
     [
-        Check("sorts the replies that can be used", 1, [usable_replies], sort_each, judge),
+        Check("gives the word for a reply that can be used", 1, [usable_replies], sort_each, judge),
         Check(
-            "sorts the replies that cannot be used",
+            "gives the word for a reply that cannot be used",
             1,
             [partial(any_blocks, (*UNUSABLE, *INVENTED, NO_REASON, *USABLE))],
             sort_each,

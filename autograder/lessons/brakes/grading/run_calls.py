@@ -150,6 +150,6 @@ PART = Part(
     [
         _check("answers every call", calls_that_work, calls_that_raise, basic=True),
         _check("asks approve before each call", calls_behind_a_gate),
-        _check("lets finish through", calls_of_finish),
+        _check("answers the finish tool without asking", calls_of_finish),
     ],
 )

@@ -74,7 +74,7 @@ FAILS_ITS_SCHEMA = r.stops("schema_enforcement_failed", own.unfinished_calls)
 PART = Part(
     "run_guarded",
     [
-        check("goes round until the answer", 1, *r.PLAIN_LOOP, r.no_words, basic=True),
+        check("repeats until the model answers", 1, *r.PLAIN_LOOP, r.no_words, basic=True),
         check(
             "stops at max_turns",
             1,
@@ -87,7 +87,7 @@ PART = Part(
         check("stops at token_budget", 1, *r.TOKEN_BUDGET, r.spends(0, (1, 1))),
         check("stops at time_limit", 1, *own.TIME_LIMIT),
         check("stops when stuck, and only then", 1, *own.REPEATS),
-        check("trusts nothing that was cut off", 1, *CUT_OFF, stretch=True),
+        check("does not use a reply that was cut off", 1, *CUT_OFF, stretch=True),
         check(
             "reports refusals and rarer stop reasons",
             1,
@@ -97,7 +97,7 @@ PART = Part(
             FAILS_ITS_SCHEMA,
             stretch=True,
         ),
-        check("carries on after a pause", 1, own.pauses_twice, stretch=True),
+        check("continues after a pause", 1, own.pauses_twice, stretch=True),
         check(
             "survives a failing tool and a failing API",
             1,

@@ -174,7 +174,11 @@ def _part(name: str, framework: Framework, *, thinking: bool = True, **stops: Fi
         name,
         [
             check(
-                "goes round until the answer", 2, *r.PLAIN_LOOP, basic=True, if_stopped=if_stopped
+                "repeats until the model answers",
+                2,
+                *r.PLAIN_LOOP,
+                basic=True,
+                if_stopped=if_stopped,
             ),
             check("raises after exactly max_turns", 1, r.endless(), r.endless(max_turns=1)),
             check(

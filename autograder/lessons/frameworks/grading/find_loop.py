@@ -145,7 +145,7 @@ def _files_fault(
         return None
     words = (
         f"Got {plural(len(paths), 'file')}, expected {len(paths) + len(missed)}. One that is "
-        f"missing is {missed[0]}, which matches: {', '.join(matches[missed[0]])}."
+        f"missing is {missed[0]}. It matches the pattern `SEARCHES[{matches[missed[0]][0]!r}]`."
     )
     if paths and not any("/" in path for path in paths):
         words += " Nothing that you returned is in a subfolder."
@@ -181,7 +181,7 @@ PART = Part(
         Check(name, 1, cases, search, judge, basic=True)
         for name, cases in {
             "finds every file that matches": [two_files, two_files_edited, every_kind_of_file],
-            "puts first the files that match the most searches": [loud_and_broad_files],
+            "sorts the files by how many searches they match": [loud_and_broad_files],
             "finds the loop in a real package": [langchain],
         }.items()
     ],

@@ -66,9 +66,9 @@ PART = Part(
     [
         Check(name, 1, [partial(_questions, failures)], ask_each, judge)
         for name, failures in {
-            "knows what a failed call does": ["tool_raises", "unknown_tool"],
-            "knows the limits, and how two calls run": ["no_end", "parallel_calls"],
-            "knows what a reply that was cut off does": ["cut_off"],
+            "predicts what happens when a call fails": ["tool_raises", "unknown_tool"],
+            "predicts the limits, and how two calls run": ["no_end", "parallel_calls"],
+            "predicts what happens when a reply is cut off": ["cut_off"],
         }.items()
     ],
 )

@@ -11,10 +11,10 @@ check = LoopChecks(judge_by(Contract()))
 PART = Part(
     "run_agent",
     [
-        check("goes round until the answer", 1, r.two_rounds, basic=True),
+        check("repeats until the model answers", 1, r.two_rounds, basic=True),
         check("answers every call of a reply", 1, r.batches),
         check("sends any output as text", 1, r.odd_values),
-        check("copes with any blocks in a reply", 1, r.odd_blocks, r.no_tool, r.no_words),
+        check("handles any blocks in a reply", 1, r.odd_blocks, r.no_tool, r.no_words),
         check(
             "stops at exactly max_turns",
             1,

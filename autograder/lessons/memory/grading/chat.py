@@ -104,7 +104,7 @@ PART = Part(
             "answers a question", 1, *r.PLAIN_LOOP, r.no_words, basic=True
         ),
         LoopChecks(judge_follow_ups, run_each)(
-            "remembers it for the next", 1, follow_ups, after_a_long_talk
+            "remembers it for the next question", 1, follow_ups, after_a_long_talk
         ),
     ],
 )

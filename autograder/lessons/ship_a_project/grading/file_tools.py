@@ -254,7 +254,7 @@ PART = Part(
             basic=True,
         ),
         _step(
-            "follows no symlink out",
+            "refuses a symlink that leads outside",
             cases.follows_links,
             cases.follows_a_broken_link,
             cases.follows_a_later_link,

@@ -376,7 +376,7 @@ PART = Part(
             basic=True,
         ),
         _step("fails a run that did not finish", cases.some_do_not_finish, cases.none_passes),
-        _step("carries on after a crash", cases.some_crash, cases.first_crashes),
+        _step("continues after a crash", cases.some_crash, cases.first_crashes),
     ],
     stretch=True,
 )

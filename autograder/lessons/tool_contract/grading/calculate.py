@@ -208,7 +208,7 @@ PART = Part(
             judge,
             if_stopped=dict.fromkeys(("timeout", "died"), _WORKS_IT_OUT_FIRST),
         ),
-        Check("refuses malformed input", 1, [malformed], calculate_each, judge),
+        Check("refuses an incomplete expression", 1, [malformed], calculate_each, judge),
     ],
     stretch=True,
 )

@@ -66,7 +66,7 @@ PART = Part(
             basic=True,
         ),
         _step("sends any other value as JSON", cases.other_values),
-        _step("reports an exception, and lets Ctrl+C through", cases.exceptions),
+        _step("reports an exception, and does not catch Ctrl+C", cases.exceptions),
         _step("answers a call of an unknown tool", cases.unknown_tools),
         _step("refuses input that breaks the schema", cases.broken_inputs),
         _step(

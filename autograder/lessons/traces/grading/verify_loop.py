@@ -65,8 +65,12 @@ def _false_alarm(quirk: str, record: Record) -> Finding | None:
 
 # The loops of a case share one time limit, so the last step has two cases.
 _STEPS = {
-    "catches a loop that cannot go round": [["plain", "forgets the reply", "one round only"]],
-    "catches a mishandled batch of calls": [["system prompt", "first call only", "splits results"]],
+    "catches a loop that cannot reach the answer": [
+        ["plain", "forgets the reply", "one round only"]
+    ],
+    "catches a mistake with several calls in one reply": [
+        ["system prompt", "first call only", "splits results"]
+    ],
     "catches a wrong tool run or output": [["reverses results", "runs twice", "swaps outputs"]],
     "catches lost text": [["no spaces", "drops text", "first text only", "last text only"]],
     "catches a wrong max_turns": [
