@@ -20,7 +20,7 @@ def digest(*things: object) -> str:
 @cache
 def grader_digest() -> str:
     """A digest of all that decides a result: our code and material, Python, and its packages."""
-    paths = [path for each in lessons() for path in (each.exercise_path, each.solution_path)]
+    paths = [path for each in lessons() for path in each.paths]
     for folder, inside, names in os.walk(_PACKAGE):
         inside[:] = sorted(set(inside) - {"__pycache__", "_material", "learner"})
         paths += [Path(folder, name) for name in sorted(names)]

@@ -5,6 +5,8 @@ import shutil
 import uuid
 from pathlib import Path
 
+from autograder.errors import UnusableInput
+
 
 def write_whole(path: Path, data: str | bytes) -> None:
     """Replace a file in one step, so that an interrupted write leaves the old one whole."""
@@ -17,3 +19,11 @@ def write_whole(path: Path, data: str | bytes) -> None:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_replaceable(out: Path, *suffixes: str) -> None:
+    """A report may replace an empty file or an earlier report, and nothing else."""
+    if out.is_dir():
+        raise UnusableInput(f"{out} is a folder; give the name of the file to write")
+    if out.exists() and not (out.is_file() and (out.suffix in suffixes or not out.stat().st_size)):
+        raise UnusableInput(f"{out} exists and is no {suffixes[0]} file, so it is not overwritten")

@@ -36,6 +36,10 @@ class Lesson:
     def solution_path(self) -> Path:
         return ROOT / "solutions" / self.stem / f"{self.stem}.ipynb"
 
+    @property
+    def paths(self) -> tuple[Path, Path, Path]:
+        return self.lesson_path, self.exercise_path, self.solution_path
+
     def exercise_in(self, folder: Path) -> Path:
         return folder / "exercises" / self.stem / f"{self.stem}.ipynb"
 

@@ -21,7 +21,7 @@ from autograder.classroom.running.pool import require_confinement
 from autograder.classroom.students import Student
 from autograder.errors import UnusableInput
 from autograder.files import write_whole
-from autograder.material import Lesson, lesson_named, lessons
+from autograder.material import ROOT, Lesson, lesson_named, lessons
 from autograder.messages import Json
 from autograder.runner.worker import Worker
 
@@ -78,8 +78,8 @@ def _course_files() -> Iterator[tuple[Path, str]]:
         if path.is_file() and {"__pycache__", "_material"}.isdisjoint(inner.parts):
             yield path, inner.as_posix()
     for lesson in lessons():
-        for path in (lesson.exercise_path, lesson.solution_path):
-            yield path, "/".join(("_material", *path.parts[-3:]))
+        for path in lesson.paths:
+            yield path, f"_material/{path.relative_to(ROOT).as_posix()}"
 
 
 def results(lesson: Lesson, submission: Path, confined: bool) -> Json:

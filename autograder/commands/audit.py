@@ -10,7 +10,7 @@ from autograder.audit.options import Options
 from autograder.audit.scenarios import SCENARIOS
 from autograder.audit.tools import NamedTool
 from autograder.errors import UnusableInput
-from autograder.files import write_whole
+from autograder.files import require_replaceable, write_whole
 from autograder.views.audit import audit_json, audit_junit, audit_page, audit_text
 
 
@@ -45,8 +45,10 @@ def run(args: Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command:
         raise UnusableInput("give the agent's command, as in: audit --tool NAME -- python agent.py")
-    _check_replaceable(args.html, ".html", ".htm")
-    _check_replaceable(args.junit, ".xml")
+    if args.html:
+        require_replaceable(args.html, ".html", ".htm")
+    if args.junit:
+        require_replaceable(args.junit, ".xml")
     for name in ("SIGTERM", "SIGHUP"):  # end the agents first, as for Ctrl+C
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
@@ -61,12 +63,3 @@ def run(args: Namespace) -> int:
         write_whole(args.junit, audit_junit(report))
     print(shown)
     return 0 if report.passed else 1
-
-
-def _check_replaceable(out: Path | None, *suffixes: str) -> None:
-    if (
-        out
-        and out.exists()
-        and not (out.is_file() and (out.suffix in suffixes or not out.stat().st_size))
-    ):
-        raise UnusableInput(f"{out} exists and is no {suffixes[0]} file, so it is not overwritten")

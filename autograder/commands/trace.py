@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.diagnosis.comparison import plural
 from autograder.errors import UnusableInput
-from autograder.files import write_whole
+from autograder.files import require_replaceable, write_whole
 from autograder.traces.faults import trace_faults
 from autograder.traces.reading import read_trace
 from autograder.traces.trace import Fault, Trace
@@ -75,12 +75,9 @@ def _write_page(trace: Trace, findings: list[Fault], args: Namespace) -> str:
     from autograder.views.trace_page import trace_page
 
     out, source = args.html, args.file
-    if out.is_dir():
-        raise UnusableInput(f"{out} is a folder; --html takes the name of the page to write")
-    if out.exists():
-        is_page = out.is_file() and (out.suffix in (".html", ".htm") or not out.stat().st_size)
-        if out.samefile(source) or not is_page:
-            raise UnusableInput(f"{out} exists and is not a page, so it is not overwritten")
+    require_replaceable(out, ".html", ".htm")
+    if out.exists() and out.samefile(source):
+        raise UnusableInput(f"{out} is the trace itself, so it is not overwritten")
     written = f"The page is written to {one_line(str(out.resolve()))}"
     if not args.show_keys and (masked := mask_keys(trace)):
         note = f"Masked in the page: {plural(masked, 'text')} that may be a key or a password."

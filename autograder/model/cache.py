@@ -9,7 +9,7 @@ from msgspec.json import encode
 
 from autograder.messages import THINKING, Json
 from autograder.model.failures import Rejection
-from autograder.model.models import TRAITS
+from autograder.model.models import RETIRED, TRAITS
 from autograder.model.prefix import Prefix
 
 MAX_BREAKPOINTS = 4
@@ -69,7 +69,7 @@ class Cache:
         if not breakpoints:
             return _usage(prefix.tokens, 0, 0)
         upto = list(accumulate(prefix.sizes))
-        minimum = TRAITS[prefix.request["model"]].cache_minimum
+        minimum = TRAITS.get(prefix.request["model"], RETIRED).cache_minimum
         breakpoints = {at: life for at, life in breakpoints.items() if upto[at] >= minimum}
         keys = _keys(prefix, {at for mark in breakpoints for at in _lookback(prefix, mark)})
         live = {

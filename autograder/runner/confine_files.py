@@ -15,8 +15,8 @@ from autograder.material import ROOT
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SECRETS = (
-    "_material",
-    *("lessons/*/judge*", "lessons/*/grading", "lessons/*/exercise.py", "lessons/*/__pycache__"),
+    *("_material/solutions", "learner/ship"),  # `ship` has our version of ten parts
+    *("lessons/*/grading", "lessons/*/exercise.py", "lessons/*/__pycache__"),
 )
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
@@ -41,7 +41,8 @@ class FileRules:
     def __init__(self) -> None:
         # Never all of sys.path: an editable install puts the checkout there.
         sites = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-        roots = _outermost([_PACKAGE, *sites, *_python_folders(), *_system_files()])
+        handed_out = [ROOT / "course", ROOT / "exercises"]  # `lessons.so_far` reads them
+        roots = _outermost([_PACKAGE, *handed_out, *sites, *_python_folders(), *_system_files()])
         secrets = {path for pattern in _SECRETS for path in _PACKAGE.glob(pattern)}
         other_installs = {(folder / _PACKAGE.name).resolve() for folder in sites + _base_sites()}
         secrets |= {path for path in other_installs - {_PACKAGE} if path.exists()}

@@ -277,7 +277,8 @@ def test_the_gradescope_autograder_runs_from_its_own_zip(classes, tmp_path):
     python = tmp_path / "source/venv/bin/python"  # in place of the one that setup.sh downloads
     write_files(python.parent, {"python": f'#!/bin/sh\nexec "{sys.executable}" "$@"'.encode()})
     python.chmod(0o755)
-    write_files(tmp_path / "submission", {"mine.ipynb": saved(WRONG)})
+    uses_a_lesson = f"from autograder.lessons.so_far import lesson1\n{FIRST} = lesson1.text_in"
+    write_files(tmp_path / "submission", {"mine.ipynb": saved(WRONG | {FIRST: uses_a_lesson})})
     environment = os.environ | {"AUTOGRADER_ROOT": str(tmp_path)}
     subprocess.run(["bash", tmp_path / "source/run_autograder"], env=environment, check=True)
     results = json.loads((tmp_path / "results/results.json").read_text())

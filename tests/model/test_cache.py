@@ -1,5 +1,6 @@
 import pytest
 
+from autograder.model.api import scripted_client
 from autograder.model.prices import cost
 from tests.model.bodies import (
     ASK,
@@ -91,3 +92,10 @@ def test_the_bill_prices_each_kind_of_token(use):
     uncached = 2 * (5 * 2 + use.usage["output_tokens"] * 10)
     assert use.model.bill() == pytest.approx((600 * 4 + 600 * 2.5 + 1200 * 0.1 + uncached) / 1e6)
     assert cost({"input_tokens": 10**6, "cache_read_input_tokens": None}, "another-model") == 2
+
+
+def test_a_model_that_is_not_in_the_table_can_cache():
+    client = scripted_client(lambda prompt: None, any_model=True)
+    ask = {"model": "claude-3-7-sonnet-latest", "max_tokens": 99, "cache_control": MARK}
+    usages = [client.messages.create(**ask, messages=[user(text(LONG))]).usage for _ in range(2)]
+    assert [usage.cache_read_input_tokens for usage in usages] == [0, 600]

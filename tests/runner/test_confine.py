@@ -56,25 +56,38 @@ def test_what_works_when_free_is_refused_when_confined_unless_right_code_needs_i
 
 @pytest.mark.parametrize(
     "path",
-    [LESSON.solution_path, PACKAGE / "lessons/loop/grading/final_text.py", Path(__file__)],
+    [
+        LESSON.solution_path,
+        PACKAGE / "lessons/loop/grading/final_text.py",
+        PACKAGE / "learner/ship/package/from_the_course.py",
+        Path(__file__),
+    ],
     ids=lambda path: path.name,
 )
 def test_answers_cannot_be_read(worker, path):
     assert "PermissionError" in first_part(worker, f"open({str(path)!r})").findings[0].message
 
 
+def test_code_from_the_lessons_can_be_imported_as_in_a_learners_own_check(worker):
+    code = """
+        from autograder.lessons.so_far import lesson2
+        assert callable(lesson2.agent)
+    """
+    assert first_part(worker, code).findings == []
+
+
 def test_an_installed_copy_hides_its_solutions(tmp_path):
     package = tmp_path / "site-packages" / "autograder"
     shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__", "_material"))
-    (package / "_material").mkdir()
-    (package / "_material" / "solution.ipynb").write_text("decoy")
+    (package / "_material" / "solutions").mkdir(parents=True)
+    (package / "_material" / "solutions" / "a.ipynb").write_text("decoy")
     (package.parent / "library.py").write_text("")
     code = f"""
         import pathlib, pytest, tempfile
         from autograder.runner.confine import Confinement
         Confinement().enter(pathlib.Path(tempfile.mkdtemp(dir={str(tmp_path)!r})))
         import library, autograder.result
-        pytest.raises(PermissionError, open, {str(package / "_material/solution.ipynb")!r})
+        pytest.raises(PermissionError, open, {str(package / "_material/solutions/a.ipynb")!r})
     """
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     subprocess.run([sys.executable, "-P", "-c", textwrap.dedent(code)], env=environment, check=True)
