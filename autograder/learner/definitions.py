@@ -10,22 +10,21 @@ from autograder.syntax import statements_in
 
 def note_repeated_definitions(submission: Submission, result: LessonResult) -> LessonResult:
     for part in result.parts:
-        cells = _cells_that_define(part.name, submission)
-        if len(cells) > 1:
+        if (count := _count_cells_that_define(part.name, submission)) > 1:
             part.notes.append(
-                f"{len(cells)} cells define `{part.name}`. The one nearest to the end of the "
+                f"{count} cells define `{part.name}`. The one nearest to the end of the "
                 "notebook was checked. Keep only the one that you want."
             )
     return result
 
 
-def _cells_that_define(part: str, submission: Submission) -> list[int]:
+def _count_cells_that_define(part: str, submission: Submission) -> int:
     cells = [cell for cell in submission.own_cells if re.search(rf"\b{part}\b", cell.code)]
     if len(cells) < 2:
-        return []
+        return len(cells)
     stub = next(cell.source for cell in submission.lesson.exercise if cell.grade_id == part)
     untouched = _definitions(part, stub)
-    return [cell.cell for cell in cells if _definitions(part, cell.code) - untouched]
+    return sum(bool(_definitions(part, cell.code) - untouched) for cell in cells)
 
 
 def _definitions(part: str, code: str) -> set[str]:

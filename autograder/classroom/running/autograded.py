@@ -67,10 +67,7 @@ def _answer(cell: SourceCell, answer: Cell | None, result: Assessment) -> Json:
         text = result.file.written if result.file else ""
         if result.file and not text and not result.is_unanswered:
             text = "(None in the notebook. It may be in another file in submitted/.)"
-    if cell.saved["cell_type"] != "code":
-        return {"source": _as_text(text)}
-    number = {"loopcourse_cell": answer.number} if answer else {}
-    return {"source": text, "metadata": cell.saved["metadata"] | number}
+    return {"source": text if cell.saved["cell_type"] == "code" else _as_text(text)}
 
 
 def _code(cell: Cell) -> Json:

@@ -59,15 +59,13 @@ def _cards(cells: list[Any], grade: Grade) -> dict[str, Markup]:
     return cards
 
 
-def _code(cells: list[Any]) -> list[tuple[str, str]]:
-    """The student's cells, each with what a diagnosis calls it."""
+def _code(cells: list[Any]) -> list[str]:
+    """The student's cells, with the line numbers that a diagnosis uses."""
     found = []
     for cell in cells:
-        metadata, (added, _, number) = cell["metadata"], cell.get("id", "").partition("-")
-        number = metadata.get("loopcourse_cell", number if added == "added" else "")
-        is_theirs = number or metadata.get("nbgrader", {}).get("solution")
+        is_answer = cell["metadata"].get("nbgrader", {}).get("solution")
+        is_theirs = is_answer or cell.get("id", "").startswith("added-")
         if is_theirs and cell["cell_type"] == "code" and cell["source"]:
             lines = enumerate("".join(cell["source"]).rstrip().split("\n"), 1)
-            numbered = "\n".join(f"{at:3}  {line}" for at, line in lines)
-            found.append((f"Cell {number}" if number else cell["id"], numbered))
+            found.append("\n".join(f"{at:3}  {line}" for at, line in lines))
     return found
