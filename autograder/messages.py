@@ -59,6 +59,21 @@ def text_of(content: object) -> str:
     return "\n".join(texts_of(content))
 
 
+def is_result_text(content: object) -> bool:
+    """Whether the API takes this as a result's content."""
+    if isinstance(content, list):
+        return all(_is_content_block(block) for block in content)
+    return content is None or isinstance(content, str)
+
+
+def _is_content_block(block: object) -> bool:
+    if not isinstance(block, dict):
+        return False
+    if block.get("type") == "text":
+        return isinstance(block.get("text"), str)
+    return block.get("type") in ("image", "document", "search_result", "tool_reference")
+
+
 def messages_of(request: Json) -> list[Any]:
     messages = request.get("messages")
     return messages if isinstance(messages, list) else []

@@ -12,7 +12,7 @@ from autograder.audit.scenario_model import LOWEST_CAP
 from autograder.audit.scenarios import SCENARIOS, NotTested, Opening, Scenario, chosen
 from autograder.audit.sharing import shared_runs
 from autograder.audit.tools import check_named
-from autograder.diagnosis.comparison import quoted
+from autograder.diagnosis.wording import quoted
 from autograder.errors import UnusableInput
 from autograder.model import wire
 

@@ -12,7 +12,7 @@ from autograder.audit.scenario_model import LOWEST_CAP
 from autograder.audit.scenarios import ANSWER, RETRY_AFTER, Scenario
 from autograder.audit.sharing import SharedRun
 from autograder.diagnosis.catalogue import AUDIT
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.contract import (
     BROKEN_STREAM,

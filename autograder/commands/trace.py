@@ -5,7 +5,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.errors import UnusableInput
 from autograder.files import require_replaceable, write_whole
 from autograder.traces.faults import trace_faults

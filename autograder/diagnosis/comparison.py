@@ -6,46 +6,12 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from autograder.messages import Json, role_of
+from autograder.diagnosis.wording import brief, quoted, show_call
+from autograder.messages import Json, is_result_text, role_of
 from autograder.result import Comparison, Row
 
 _CONTEXT_ROWS = 3
 _MATCHED_ROWS = 200
-
-
-def brief(text: object, width: int = 60) -> str:
-    flat = " ".join(str(text)[: width * 20].split())
-    return flat if len(flat) <= width else flat[: width - 3] + "..."
-
-
-def quoted(text: object, width: int = 60) -> str:
-    return f'"{brief(text, width)}"'
-
-
-def plural(count: float, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def show_value(value: object) -> str:
-    """Recorded data as Python wrote it. A record holds what JSON cannot as {"repr": ...}."""
-    if isinstance(value, list):
-        return f"[{', '.join(map(show_value, value))}]"
-    if not isinstance(value, dict):
-        return repr(value)
-    if list(value) == ["repr"]:
-        return str(value["repr"])
-    return f"{{{', '.join(f'{key!r}: {show_value(item)}' for key, item in value.items())}}}"
-
-
-def kind_of(value: object) -> str:
-    """The name of recorded data's type."""
-    return "object" if isinstance(value, dict) and list(value) == ["repr"] else type(value).__name__
-
-
-def show_call(name: object, arguments: object, width: int = 60) -> str:
-    if isinstance(arguments, dict):
-        arguments = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
-    return brief(f"{name}({arguments})", width)
 
 
 def show_block(block: object) -> str:
@@ -64,21 +30,6 @@ def show_block(block: object) -> str:
         case str(kind):
             return brief(kind)
     return brief(json.dumps(block), 36)
-
-
-def is_result_text(content: object) -> bool:
-    """Whether the API takes this as a result's content."""
-    if isinstance(content, list):
-        return all(_is_content_block(block) for block in content)
-    return content is None or isinstance(content, str)
-
-
-def _is_content_block(block: object) -> bool:
-    if not isinstance(block, dict):
-        return False
-    if block.get("type") == "text":
-        return isinstance(block.get("text"), str)
-    return block.get("type") in ("image", "document", "search_result", "tool_reference")
 
 
 def compare_values(got: str, expected: str, left: str = "you returned") -> Comparison:

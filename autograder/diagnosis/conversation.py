@@ -3,19 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from autograder.diagnosis.comparison import (
-    brief,
-    is_result_text,
-    kind_of,
-    plural,
-    quoted,
-    show_call,
-    show_value,
-)
+from autograder.diagnosis.wording import brief, kind_of, plural, quoted, show_call, show_value
 from autograder.messages import (
     Json,
     Turn,
     calls_in,
+    is_result_text,
     of_type,
     results_in,
     role_of,

@@ -2,8 +2,9 @@
 
 import re
 
-from autograder.diagnosis.comparison import brief, compare_conversations, plural
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.requests import request_fault
+from autograder.diagnosis.wording import brief, plural
 from autograder.messages import blocks_of
 from autograder.record import Raised, Record
 from autograder.result import Comparison, Finding, Row

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from autograder.diagnosis.comparison import brief, quoted, show_call, show_value
+from autograder.diagnosis.wording import brief, quoted, show_call, show_value
 from autograder.messages import (
     THINKING,
     Json,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from autograder.diagnosis.comparison import quoted, show_call
+from autograder.diagnosis.wording import quoted, show_call
 from autograder.messages import content_blocks, of_type, text_of
 from autograder.pairing import WINDOW, Answered, repeated
 from autograder.result import Finding

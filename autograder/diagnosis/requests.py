@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_conversations, show_value
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.follow_ups import follow_up_fault
+from autograder.diagnosis.wording import brief, show_value
 from autograder.messages import (
     Json,
     blocks_of,

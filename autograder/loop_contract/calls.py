@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autograder.diagnosis.comparison import show_call
+from autograder.diagnosis.wording import show_call
 from autograder.loop_contract.contract import APPROVE, Approver
 from autograder.messages import Json
 from autograder.record import Raised, ToolRun

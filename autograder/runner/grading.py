@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 from autograder.browser import IN_BROWSER, LAST_BROWSER_LESSON, NEEDS_INSTALLING
-from autograder.diagnosis.comparison import brief
+from autograder.diagnosis.wording import brief
 from autograder.errors import UnusableInput
 from autograder.lessons.spec import Part, exercise_of
 from autograder.result import LessonResult, PartResult

@@ -1,7 +1,7 @@
 """When a case fails after the learner's `except` has hidden a mistake, that mistake comes first."""
 
-from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief
 from autograder.record import Record, Swallowed
 from autograder.result import Finding
 from autograder.runner.trials import Trial

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from autograder.diagnosis.comparison import brief
+from autograder.diagnosis.wording import brief
 from autograder.record import Record
 from autograder.result import Finding
 from autograder.runner.session import Loading

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.endings import crash, stoppage
+from autograder.diagnosis.wording import brief
 from autograder.lessons.spec import Check
 from autograder.record import Raised, Record
 from autograder.result import Finding

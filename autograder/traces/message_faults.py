@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from msgspec import EncodeError
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, show_call
 from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.requests import REFUSALS, fault_in_request
+from autograder.diagnosis.wording import brief, show_call
 from autograder.messages import blocks_of, calls_in, results_in, role_of, text_of
 from autograder.model.failures import Rejection
 from autograder.model.rules.request import check_recorded

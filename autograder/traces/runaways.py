@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from autograder.diagnosis.comparison import show_call
 from autograder.diagnosis.repeats import stuck_calls, stuck_finding
+from autograder.diagnosis.wording import show_call
 from autograder.messages import blocks_of, of_type, text_of
 from autograder.pairing import REPEATS, WINDOW, Answered, answered_calls
 from autograder.traces.trace import Conversation, Fault, Step, Trace, failed

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import show_call
+from autograder.diagnosis.wording import show_call
 from autograder.lessons.to_json import to_json
 from autograder.messages import Json, blocks_of, role_of, text_of
 from autograder.views.html import render, styled

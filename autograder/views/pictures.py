@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from autograder.diagnosis.comparison import brief, plural, show_call
+from autograder.diagnosis.wording import brief, plural, show_call
 from autograder.lessons.to_json import to_json
 from autograder.messages import Json, blocks_of, calls_in, results_in, role_of, text_of
 from autograder.model.api import model_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.diagnosis.comparison import brief, plural
+from autograder.diagnosis.wording import brief, plural
 from autograder.messages import blocks_of, of_type, results_in, role_of
 from autograder.model.models import MODEL
 from autograder.traces.overview import Overview

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.traces.overview import overview_of
 from autograder.traces.trace import Fault, Trace
 from autograder.views import trace as words

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from autograder.diagnosis.comparison import show_value
+from autograder.diagnosis.wording import show_value
 from autograder.lessons.to_json import to_json
 from autograder.material import lessons
 from tests.answers import Answer, all_answers, grade_answer

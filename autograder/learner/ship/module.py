@@ -9,7 +9,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief
+from autograder.diagnosis.wording import brief
 from autograder.errors import UnusableInput
 from autograder.learner.ship.selection import needed
 from autograder.learner.ship.statements import Statement, statements_of

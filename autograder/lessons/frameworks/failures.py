@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from autograder.diagnosis.comparison import brief
+from autograder.diagnosis.wording import brief
 from autograder.lessons.frameworks.demo import TASKS, script
 from autograder.lessons.frameworks.telemetry import telemetry_off
 from autograder.lessons.frameworks.tools import FUNCTIONS, Function

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, show_call
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.outputs import carries
+from autograder.diagnosis.wording import brief, plural, show_call
 from autograder.loop_contract.contract import KILLED, TOKEN_FIELDS
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.replay import ExpectedRun

@@ -1,7 +1,7 @@
 """The 400s that editing a history, or caching one, can earn."""
 
-from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.conversation import conversation_faults
+from autograder.diagnosis.wording import brief
 from autograder.pairing import pairings
 from autograder.record import Exchange
 from autograder.result import Finding

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, quoted, show_call
+from autograder.diagnosis.comparison import compare_values
+from autograder.diagnosis.wording import brief, plural, quoted, show_call
 from autograder.loop_contract.call_rules import mixed_up_with, text_in
 from autograder.loop_contract.calls import CallOutcome, ReplyCalls
 from autograder.loop_contract.violation import Rule, Violation

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief
 from autograder.loop_contract.calls import CallOutcome, ReplyCalls
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.messages import Json, texts_of

@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_values, plural
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import last_exchange
 from autograder.diagnosis.outputs import carries
+from autograder.diagnosis.wording import brief, plural
 from autograder.loop_contract.contract import LIMITS, total_tokens
 from autograder.loop_contract.ending_rules import FAILED, answer_texts, report_of
 from autograder.loop_contract.naming.crashes import crash_in_run

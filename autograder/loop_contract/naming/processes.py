@@ -2,8 +2,9 @@
 
 import re
 
-from autograder.diagnosis.comparison import brief, compare_conversations, plural, quoted, show_call
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.endings import last_exchange
+from autograder.diagnosis.wording import brief, plural, quoted, show_call
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.exit_rules import ending_of, slipped, unparsed

@@ -4,10 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import brief, compare_conversations, compare_values
+from autograder.diagnosis.comparison import compare_conversations, compare_values
 from autograder.diagnosis.conversation import conversation_faults
 from autograder.diagnosis.outputs import carries
 from autograder.diagnosis.requests import fault_in_request
+from autograder.diagnosis.wording import brief
 from autograder.loop_contract.conversations import carries_words, holds, outline, results_by_id
 from autograder.loop_contract.ending_rules import empty_message_in, report_of
 from autograder.loop_contract.naming.calls import gave_up_after

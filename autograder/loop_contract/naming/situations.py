@@ -1,6 +1,6 @@
 """Words for where a run stood when it was due to end."""
 
-from autograder.diagnosis.comparison import brief, plural, quoted
+from autograder.diagnosis.wording import brief, plural, quoted
 from autograder.loop_contract.calls import CallOutcome
 from autograder.loop_contract.contract import LIMITS, NO_RESPONSE, total_tokens
 from autograder.loop_contract.conversations import results_by_id

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, show_value
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import show_returned
+from autograder.diagnosis.wording import brief, plural, show_value
 from autograder.loop_contract.ending_rules import report_of
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.result import Finding

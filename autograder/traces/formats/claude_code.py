@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.errors import UnusableInput
 from autograder.messages import Json, as_object, blocks_of, calls_in, results_in, role_of, text_of
 from autograder.model.conversion import results_after_calls, typed, unknown

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.messages import Json, as_object, calls_in, results_in
 from autograder.model.conversion import results_after_calls, tool_result, typed
 from autograder.model.from_responses import add_item, responses_usage

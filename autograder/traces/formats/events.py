@@ -3,8 +3,9 @@
 import json
 import re
 
-from autograder.diagnosis.comparison import is_result_text, plural, quoted
+from autograder.diagnosis.wording import plural, quoted
 from autograder.errors import UnusableInput
+from autograder.messages import is_result_text
 from autograder.traces.assembly import Assembly
 from autograder.traces.dialects.anthropic import PRINTED
 from autograder.traces.dialects.choosing import translated

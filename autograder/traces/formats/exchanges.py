@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.errors import UnusableInput
 from autograder.messages import Json, as_object, parsed
 from autograder.model.from_chat import chat_reply

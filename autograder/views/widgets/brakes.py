@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import brief, plural, show_call
+from autograder.diagnosis.wording import brief, plural, show_call
 from autograder.lessons.brakes import demo
 from autograder.messages import calls_in, text_of
 from autograder.model.api import ScriptedModel

@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.lessons.frameworks.demo import PATIENCE
 from autograder.lessons.frameworks.failures import TITLES, stage_failure
 from autograder.lessons.frameworks.names import FRAMEWORKS, PARTS

@@ -14,7 +14,7 @@ from typing import Any
 import ipywidgets
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import brief, plural
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.loop.demo import script
 from autograder.lessons.to_json import to_json
 from autograder.messages import Json

@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 from markupsafe import Markup
 
-from autograder.diagnosis.comparison import brief, plural
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.tool_contract.demo import mending, play
 from autograder.messages import Json
 from autograder.model.api import scripted_client

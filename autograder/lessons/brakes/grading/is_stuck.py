@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import quoted, show_call
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import quoted, show_call
 from autograder.lessons.shop import ITEMS, TOWNS
 from autograder.lessons.spec import Check, Part
 from autograder.messages import Json

@@ -7,9 +7,10 @@ from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING
 
-from autograder.diagnosis.comparison import compare_values, plural
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.conversation import round_fault
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import plural
 from autograder.lessons.brakes.grading.approval import (
     nothing_at_all,
     refunds_to_approve,

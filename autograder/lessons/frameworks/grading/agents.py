@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import brief, plural
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.frameworks.tools import documented
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase

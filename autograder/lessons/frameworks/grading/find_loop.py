@@ -7,8 +7,8 @@ from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING
 
-from autograder.diagnosis.comparison import brief, plural
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.frameworks.names import FRAMEWORKS, SEARCHES
 from autograder.lessons.frameworks.source import source_of
 from autograder.lessons.spec import Check, Part

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec import convert
 from msgspec.structs import asdict
 
-from autograder.diagnosis.comparison import plural
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import plural
 from autograder.lessons.frameworks.failures import TITLES, Observation, stage_failure
 from autograder.lessons.series import first_fault
 from autograder.lessons.spec import Check, Part

@@ -4,9 +4,10 @@ from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, quoted
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash, show_returned
 from autograder.diagnosis.requests import request_fault
+from autograder.diagnosis.wording import brief, plural, quoted
 from autograder.lessons.awkward_text import awkward_line, awkward_text
 from autograder.lessons.shop import ITEMS, TOWNS
 from autograder.lessons.spec import Check, Part

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import compare_conversations, plural, quoted
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.conversation import conversation_faults
+from autograder.diagnosis.wording import plural, quoted
 from autograder.lessons.awkward_text import awkward_text
 from autograder.lessons.memory.grading import conversations as c
 from autograder.lessons.memory.grading import trim

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from autograder.diagnosis.comparison import brief
+from autograder.diagnosis.wording import brief
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase
 from autograder.lessons.loops.checks import LoopChecks

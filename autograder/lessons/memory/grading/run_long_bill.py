@@ -5,7 +5,8 @@ from os.path import commonprefix
 
 from msgspec.json import encode
 
-from autograder.diagnosis.comparison import brief, compare_values, plural
+from autograder.diagnosis.comparison import compare_values
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.memory.shown import words_in
 from autograder.loop_contract.conversations import only_appends
 from autograder.loop_contract.replay import ExpectedRun

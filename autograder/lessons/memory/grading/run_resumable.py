@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase
 from autograder.lessons.loops.checks import LoopChecks

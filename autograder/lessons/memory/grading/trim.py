@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.diagnosis.comparison import compare_conversations, plural
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import plural
 from autograder.lessons.awkward_text import awkward_text
 from autograder.lessons.memory.grading import conversations as c
 from autograder.lessons.memory.grading.conversations import one_round, says, text

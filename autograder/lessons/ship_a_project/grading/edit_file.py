@@ -7,8 +7,9 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, show_value
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, plural, show_value
 from autograder.lessons.ship_a_project.grading.wording import (
     literal,
     missing_encoding,

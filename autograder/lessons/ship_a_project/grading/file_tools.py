@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import brief, compare_values, plural
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.ship_a_project.folders import Files, changed, contents, lay_out, link
 from autograder.lessons.ship_a_project.grading import file_tools_cases as cases
 from autograder.lessons.ship_a_project.grading.file_tools_cases import BASE, ROOT, ToolsCase, Use

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from autograder.diagnosis.comparison import brief, plural
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.checks import LoopChecks
 from autograder.lessons.loops.judging import judge_case, whole

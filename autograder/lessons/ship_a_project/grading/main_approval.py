@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass
 
-from autograder.diagnosis.comparison import plural
+from autograder.diagnosis.wording import plural
 from autograder.lessons.ship_a_project.folders import A_FOLDER
 from autograder.lessons.ship_a_project.grading.main_cases import CommandCase
 from autograder.lessons.ship_a_project.grading.main_folder import is_whole_write

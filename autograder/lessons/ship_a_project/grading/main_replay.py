@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from autograder.diagnosis.comparison import show_call
+from autograder.diagnosis.wording import show_call
 from autograder.lessons.ship_a_project.folders import A_FOLDER
 from autograder.lessons.ship_a_project.grading.main_approval import Write
 from autograder.lessons.ship_a_project.grading.main_cases import CommandCase

@@ -9,8 +9,8 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal
 
-from autograder.diagnosis.comparison import brief, plural, show_call, show_value
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, plural, show_call, show_value
 from autograder.lessons.ship_a_project.grading.wording import text_difference
 from autograder.lessons.spec import Part, Steps
 from autograder.lessons.to_json import to_json

@@ -10,8 +10,9 @@ from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import brief, compare_values, plural, show_value
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, plural, show_value
 from autograder.lessons.ship_a_project.folders import changed, contents, lay_out
 from autograder.lessons.ship_a_project.grading import run_evals_cases as cases
 from autograder.lessons.ship_a_project.grading.run_evals_cases import Eval, EvalsCase

@@ -14,8 +14,9 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from autograder.diagnosis.comparison import brief, compare_values, quoted
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import brief, quoted
 from autograder.lessons.spec import Check, Part
 from autograder.record import Record
 from autograder.result import Finding

@@ -4,21 +4,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.diagnosis.comparison import (
-    brief,
-    compare_values,
-    is_result_text,
-    plural,
-    quoted,
-    show_call,
-    show_value,
-)
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash, show_returned
 from autograder.diagnosis.outputs import carries
+from autograder.diagnosis.wording import brief, plural, quoted, show_call, show_value
 from autograder.lessons.series import first_fault
 from autograder.lessons.shop import FUNCTIONS
 from autograder.lessons.tool_contract.grading.run_tool_cases import ToolCall
-from autograder.messages import texts_of
+from autograder.messages import is_result_text, texts_of
 from autograder.model.failures import Rejection
 from autograder.model.models import Traits
 from autograder.model.rules.content import check_content

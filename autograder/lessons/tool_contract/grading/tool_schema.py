@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from autograder.diagnosis.comparison import brief, compare_values, show_value
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import brief, show_value
 from autograder.lessons.awkward_text import awkward_line
 from autograder.lessons.series import call_each, first_fault
 from autograder.lessons.shop import TOWNS

@@ -4,8 +4,8 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
-from autograder.diagnosis.comparison import brief, quoted
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import brief, quoted
 from autograder.lessons.spec import Check, Part
 from autograder.record import Record
 from autograder.result import Finding

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import json
 
-from autograder.diagnosis.comparison import brief, compare_conversations
+from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.endings import crash, show_returned
+from autograder.diagnosis.wording import brief
 from autograder.lessons.series import first_fault
 from autograder.lessons.spec import Check, Part
 from autograder.lessons.traces.grading import find_fault_cases as cases

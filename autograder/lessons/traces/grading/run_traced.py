@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.diagnosis.comparison import plural
 from autograder.diagnosis.endings import crash
+from autograder.diagnosis.wording import plural
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase
 from autograder.lessons.loops.checks import LoopChecks

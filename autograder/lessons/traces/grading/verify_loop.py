@@ -4,8 +4,8 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING
 
-from autograder.diagnosis.comparison import brief
 from autograder.diagnosis.endings import crash, last_exchange, show_returned
+from autograder.diagnosis.wording import brief
 from autograder.lessons.series import first_fault
 from autograder.lessons.spec import Check, Part
 from autograder.lessons.traces.replay import USED_UP, replay
