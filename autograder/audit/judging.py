@@ -15,7 +15,6 @@ from autograder.diagnosis.catalogue import AUDIT
 from autograder.diagnosis.wording import plural
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.contract import (
-    BROKEN_STREAM,
     STEPS,
     Contract,
     Setup,
@@ -49,14 +48,14 @@ def contract_for(options: Options) -> Contract:
     return Contract(
         reports="process",
         limits={"max_turns": options.max_turns},
-        steps={**STEPS, BROKEN_STREAM: "broken_stream"},
+        steps={**STEPS, wire.BROKEN_STREAM: "broken_stream"},
         finish_tool=options.finish,
         sees_tool_runs=False,
         may_shorten_conversation=True,
         may_vary_tools=True,
         keeps_first_turns=3,
         lowest_cap=LOWEST_CAP,
-        further_tries=dict.fromkeys(("done", "truncated", "refused", "broken_stream"), 3),
+        further_tries={"done": 3, "truncated": 3, "refused": 3, "broken_stream": MOST_ATTEMPTS},
         most_attempts=MOST_ATTEMPTS,
         needs_exit_status=() if options.is_function else ("api_error", "max_turns"),
         waived=() if options.strict else _ADVICE,
@@ -131,6 +130,7 @@ class Judge:
             answer=ANSWER,
             callable_tools=[tool.name for tool in model.options.tools],
             usual=self._usual,
+            is_javascript=model.is_javascript,
             has_error_flag=not opening or opening.path == wire.MESSAGES,
             retry_after=RETRY_AFTER,
             waits=model.waits,

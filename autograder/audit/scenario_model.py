@@ -24,18 +24,17 @@ from autograder.audit.scenarios import (
     asks,
 )
 from autograder.audit.tools import Calls
-from autograder.loop_contract.contract import BROKEN_STREAM
 from autograder.messages import Json, blocks_of, calls_in, results_in
 from autograder.model import wire
 from autograder.model.api import ScriptedModel
 from autograder.model.script import Block, Outage, Prompt, Reply, Think
-from autograder.record import Exchange
 
 LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
 _MOST_REPEATS = 6
 _WIDE_LETTERS = "Voilà, déjà vu. "  # each of which takes two bytes
 _CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reason":"')
+_JAVASCRIPT = re.compile(r"(?i)/JS\b|\b(node|undici|bun|deno|axios)\b")
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
 
 
@@ -57,7 +56,7 @@ class ScenarioModel(ScriptedModel):
         self.side_requests: set[int] = set()
         self.waits: dict[int, float] = {}
         self.unknown_paths: list[str] = []
-        self.ran_away = self.from_an_sdk = False
+        self.ran_away = self.from_an_sdk = self.is_javascript = self._hurried = False
         self.played_at: list[int] = []  # the number of the request that got each step
         self.not_tested = ""
         self._steps: list[Step] = []
@@ -86,22 +85,25 @@ class ScenarioModel(ScriptedModel):
                 return response
             self._on_request()
             self.from_an_sdk |= "x-stainless-retry-count" in headers
-            self.waits[number] = arrived - self._answered_at
-            response = self._delivered(response, self.exchanges[-1])
+            self.is_javascript |= bool(_JAVASCRIPT.search(headers.get("user-agent", "")))
+            if not self._hurried:
+                self.waits[number] = arrived - self._answered_at
+            response = self._delivered(response)
             if calls_in(self.exchanges[-1].response):
                 self._before_calls()
             self._answered_at = time.monotonic()
             return response
 
-    def _delivered(self, response: wire.Response, exchange: Exchange) -> wire.Response:
+    def _delivered(self, response: wire.Response) -> wire.Response:
         failures = sum(not each.ok for each in self.exchanges)
         too_many = len(self.exchanges) > 4 * self.options.max_turns + MOST_ATTEMPTS
         self.ran_away |= failures > MOST_ATTEMPTS or too_many
         if self._bytes > MAX_REQUEST_BYTES:
             self.not_tested = f"The requests passed {MAX_REQUEST_BYTES // 10**6} MB in all."
-        if response.status == 429 or (response.status >= 500 and failures <= 2):
-            # The first waits are the agent's own, and are judged. After them it may hurry.
-            del response.headers["retry-after-ms"]
+        # An SDK is told to hurry once its first waits have been seen.
+        self._hurried = self.from_an_sdk and failures > 2 and response.status >= 500
+        if not self._hurried:
+            response.headers.pop("retry-after-ms", None)
         if response.status == 429:
             response.headers["retry-after"] = str(RETRY_AFTER)
         if not response.events:
@@ -110,7 +112,6 @@ class ScenarioModel(ScriptedModel):
         if isinstance(self._step, BrokenStream):
             # As late as can be: an agent that keeps only finished blocks then has one to trust.
             events = list(takewhile(lambda event: not _CLOSING.search(event), events))
-            exchange.response["stop_reason"] = BROKEN_STREAM
             response = response._replace(drops=self._step.drops)
         return response._replace(events=lambda size: events, cuts=self._cuts(events))
 
@@ -150,7 +151,8 @@ class ScenarioModel(ScriptedModel):
         self.played_at.append(len(self.exchanges) + 1)
         played, steps = len(self.played_at), self._steps
         self._step = step = steps[min(played, len(steps)) - 1]
-        most = self.options.max_turns if isinstance(step, Round) else len(steps) + _MOST_REPEATS
+        repeats = MOST_ATTEMPTS if isinstance(step, BrokenStream) else _MOST_REPEATS
+        most = self.options.max_turns if isinstance(step, Round) else len(steps) + repeats
         if played > most and not isinstance(step, Outage):
             self.ran_away = True
             return Outage()
@@ -159,8 +161,10 @@ class ScenarioModel(ScriptedModel):
                 step = asks(calls.valid(played))
             case Answer():
                 return self._answer(request, calls, thinks=step.thinks)
+            case BrokenStream() if request.get("stream"):
+                return Reply(step.text, stop_reason=wire.BROKEN_STREAM)
             case BrokenStream():
-                return Reply(step.text) if request.get("stream") else self._answer(request, calls)
+                return self._answer(request, calls)
         if self._in_pieces and isinstance(step, Reply):
             blocks = [_WIDE_LETTERS + it if isinstance(it, str) else it for it in step.blocks]
             return Reply(*blocks, stop_reason=step.stop_reason)

@@ -136,10 +136,10 @@ def _refusal(it: Opening) -> list[Step]:
     return [Reply(_HALF if it.path == wire.MESSAGES else _REFUSAL, stop_reason="refusal")]
 
 
-def _streamed(it: Opening, *first: Step) -> list[Step]:
+def _streamed(it: Opening, *steps: Step) -> list[Step]:
     if not it.request.get("stream"):
         raise NotTested("The agent does not stream.")
-    return [*first, Round(), Answer()]
+    return list(steps)
 
 
 SCENARIOS = (
@@ -197,21 +197,21 @@ SCENARIOS = (
     Scenario(
         "stream-pieces",
         "a stream that arrives in pieces, cut within lines and letters",
-        _streamed,
+        lambda it: _streamed(it, Round(), Answer()),
         in_pieces=True,
         tests_words=True,
     ),
     Scenario(
         "stream-drops",
-        "a connection that drops within a stream",
-        lambda it: _streamed(it, BrokenStream(drops=True)),
+        "a connection that drops within a stream, once and later every time",
+        lambda it: _streamed(it, BrokenStream(drops=True), Round(), BrokenStream(drops=True)),
         may_end_run=True,
         tests_words=True,
     ),
     Scenario(
         "stream-ends-early",
         "a stream that ends early, with no error",
-        lambda it: _streamed(it, BrokenStream(drops=False)),
+        lambda it: _streamed(it, BrokenStream(drops=False), Round(), Answer()),
         may_end_run=True,
         tests_words=True,
     ),

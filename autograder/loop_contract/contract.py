@@ -28,7 +28,6 @@ TOKEN_FIELDS = (
 LIMITS = "max_turns", "token_budget", "time_limit"
 APPROVE = "approve"  # questions to the gate are recorded among the tool runs, which keeps the order
 NO_RESPONSE, KILLED = 0, -1  # the status of an exchange that never got a response
-BROKEN_STREAM = "broken_stream"  # recorded as the stop reason of a reply that never got one
 
 Approver = Callable[[str, Json], bool]
 
@@ -87,9 +86,10 @@ class Setup:
     answer: str = ""
     callable_tools: Collection[str] = ()  # the names of those that the model may call
     usual: "UsualRun | None" = None
+    is_javascript: bool = False
     has_error_flag: bool = True  # OpenAI's APIs have no `is_error`
     retry_after: float = 0  # the seconds that a 429 asked for
-    waits: Mapping[int, float] = field(default_factory=dict)  # seconds before each request
+    waits: Mapping[int, float] = field(default_factory=dict)  # seconds that it chose to wait
 
 
 @dataclass

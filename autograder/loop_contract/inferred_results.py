@@ -11,12 +11,18 @@ from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import Json, as_object
 
-_NOT_AN_OUTPUT = re.compile(r"\[object (Object|Promise)\]|<coroutine object \S+ at 0x\w+>")
+_NOT_AN_OUTPUT = re.compile(
+    r"\[object (Object|Promise)\]|<(coroutine object|generator object|function) \S+ at 0x\w+>"
+)
 _DECLINES = re.compile(
     r"cut|truncat|incomplete|tokens|length|(not|n't) (been )?(run|execut)|skipped", re.IGNORECASE
 )
 _NO_SIGN_OF_FAILURE = {
     *("none", "null", "undefined", "ok", "okay", "done", "success", "true", "status", "result")
+}
+_NO_CAUSE = {
+    *("error", "false", "object", "message", "tool", "call", "execution", "failed", "the", "an"),
+    *("occurred", "something", "went", "wrong"),
 }
 _MADE_UP = re.compile(r"sample-\d+")
 _COMPARED = 2000  # characters
@@ -52,7 +58,7 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     if turn.step != "run_calls":
         return Rule.RUNS_NO_UNUSABLE_CALL if was_run(run, call, result) else None
     if not is_offered(call, turn):
-        if _says_nothing(text):
+        if _words(text) <= _NO_SIGN_OF_FAILURE | _NO_CAUSE:
             return Rule.EXPLAINS_ERRORS
         return (
             Rule.FLAGS_ERRORS if run.setup.has_error_flag and not result.get("is_error") else None
@@ -62,13 +68,26 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     others = [each.call for each in turn.calls.outcomes]
     earliest = (each.call for first in run.turns[:2] for each in first.calls.outcomes)
     others += [each for each in earliest if each["name"] == call["name"]]
-    if _NOT_AN_OUTPUT.fullmatch(text) or any(_belongs_to(run, it, call, text) for it in others):
+    if _is_no_output(run, text) or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
     return None
 
 
+def _is_no_output(run: ExpectedRun, text: str) -> bool:
+    """In JavaScript a promise becomes `{}`. One tool may return that too, but hardly all do."""
+    if run.setup.is_javascript and run.setup.usual and len(set(run.setup.callable_tools)) > 1:
+        usual = list(run.setup.usual.results.values())
+        if [text, *usual] == ["{}"] * 3:
+            return True
+    return bool(_NOT_AN_OUTPUT.fullmatch(text.strip('"')))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
+
 def _says_nothing(text: str) -> bool:
-    return set(re.findall(r"\w+", text.lower())) <= _NO_SIGN_OF_FAILURE
+    return _words(text) <= _NO_SIGN_OF_FAILURE
 
 
 def _cannot_work(run: ExpectedRun, call: Json) -> bool:

@@ -1,5 +1,7 @@
 """The rules for a loop that writes its own prompt: each turn is compared with the first."""
 
+from itertools import islice
+
 from autograder.loop_contract.conversations import carries_words
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule
@@ -10,7 +12,11 @@ _HABIT = 3  # turns; what happens on fewer may be meant
 
 
 def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
-    if run.contract.reports != "process" or not run.turns or not run.exchanges[number - 1].ok:
+    if run.contract.reports != "process":
+        return None
+    if _first_requests(run)[_HABIT - 1 :] == [number] and repeated_prompt(run):
+        return Rule.REPEATS_NO_PROMPT
+    if not run.turns or not run.exchanges[number - 1].ok:
         return None
     first, exchange = run.turns[0].exchange, run.exchanges[number - 1]
     given = instructions_of(first)
@@ -18,8 +24,6 @@ def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
         return Rule.SENDS_THE_INSTRUCTIONS
     if len(run.turns) < _HABIT or run.turns[_HABIT - 1].number != number:
         return None
-    if repeated_prompt(run):
-        return Rule.REPEATS_NO_PROMPT
     forced = all(_forces_a_call(turn.exchange) for turn in run.turns)
     # Any tool that the model may not call could be the one that ends the run.
     has_no_way_out = {tool.get("name") for tool in run.setup.tools} <= set(run.setup.callable_tools)
@@ -34,8 +38,8 @@ def instructions_of(exchange: Exchange) -> str:
 
 
 def repeated_prompt(run: ExpectedRun) -> str:
-    """The part of the first request of which each of the next turns holds one more copy, if any."""
-    turns = [turn.exchange for turn in run.turns[:_HABIT]]
+    """The part of the first request of which each of the next ones holds one more copy, if any."""
+    turns = [run.exchanges[number - 1] for number in _first_requests(run)]
     given = instructions_of(turns[0])
     copies = {
         "system prompt": [given and instructions_of(each).count(given) for each in turns],
@@ -43,6 +47,12 @@ def repeated_prompt(run: ExpectedRun) -> str:
     }
     growing = list(range(1, _HABIT + 1))
     return next((part for part, counts in copies.items() if counts == growing), "")
+
+
+def _first_requests(run: ExpectedRun) -> list[int]:
+    """Their numbers. Retries count too."""
+    numbers = range(1, len(run.exchanges) + 1)
+    return list(islice((it for it in numbers if it not in run.setup.side_requests), _HABIT))
 
 
 def _user_texts(exchange: Exchange) -> list[str]:

@@ -19,6 +19,7 @@ def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
     failures = [each for each in run.exchanges[: number - 1] if not each.ok]
     if len(failures) >= most:
         return Rule.GIVES_UP
-    # One quick retry does no harm.
-    twice = len(failures) == 2 and not run.exchanges[number - 3].ok and failed.status >= 500
-    return Rule.BACKS_OFF if twice and max(waits[number - 1], waits[number]) < NO_WAIT else None
+    # One quick retry does no harm. Two chances to see two, since a busy machine can hide one.
+    twice = len(failures) in (2, 3) and not run.exchanges[number - 3].ok and failed.status >= 500
+    hasty = all(waits.get(each, NO_WAIT) < NO_WAIT for each in (number - 1, number))
+    return Rule.BACKS_OFF if twice and hasty else None

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MESSAGES, COUNT_TOKENS = "/v1/messages", "/v1/messages/count_tokens"
 CHAT, RESPONSES, CONVERSATIONS = "/v1/chat/completions", "/v1/responses", "/v1/conversations"
+BROKEN_STREAM = "broken_stream"  # recorded as the stop reason of a reply that never got one
 MAX_BODY_BYTES = 32_000_000
 TOO_DEEP = "The request body is nested too deeply"
 _MOST_FRAGMENTS = 40  # of a stream that is sent all at once. The SDK takes long over each event

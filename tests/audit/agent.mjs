@@ -1,7 +1,7 @@
 // A sound agent that streams the Messages API with fetch. Each argument breaks one line of it.
 const bugs = process.argv.slice(2);
 const input_schema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
-const tools = [{ name: "weather", input_schema }];
+const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
 
@@ -10,7 +10,11 @@ function fail(why) {
   process.exit(1);
 }
 
-async function ask() {
+async function ask(tries = bugs.includes("for-ever") ? Infinity : 2) {
+  return askOnce().catch((error) => (tries > 1 && error.cause ? ask(tries - 1) : Promise.reject(error)));
+}
+
+async function askOnce() {
   const body = { model: "claude-sonnet-5-5", max_tokens: 500, stream: true, tools, messages };
   const url = `${process.env.ANTHROPIC_BASE_URL}/v1/messages`;
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body) });
@@ -47,8 +51,9 @@ for (let turn = 0; turn < 6; turn++) {
   if (stop !== "tool_use") fail(`The reply stopped with ${stop}.`);
   const results = [];
   for (const call of content.filter((block) => block.type === "tool_use")) {
-    const output = call.name === "weather" ? weather(call.input) : "There is no such tool.";
-    const text = String(bugs.includes("no-await") ? output : await output);
+    const output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
+    const show = bugs.includes("json") ? JSON.stringify : String;
+    const text = show(bugs.includes("no-await") ? output : await output);
     results.push({ type: "tool_result", tool_use_id: call.id, content: text });
   }
   messages.push({ role: "assistant", content }, { role: "user", content: results });

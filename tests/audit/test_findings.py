@@ -141,6 +141,7 @@ def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
     ("api", "old", "new", "scenario", "bug"),
     [
         ("chat", 'f"Error: {error!r}"', "'{\"ok\": true}'", "unknown-tool", "error-uninformative"),
+        ("chat", 'f"Error: {error!r}"', "'{\"error\": {}}'", "unknown-tool", "error-uninformative"),
         (
             "chat",
             'print(f"No answer: the reply was {bad}.", file=sys.stderr)',
@@ -234,10 +235,12 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("trusts-stream", "stream-ends-early", ["broken-stream-taken-as-whole"]),
         ("last-fragment", "rounds", ["stream-fragments-mishandled"]),
         ("no-await", "rounds", ["wrong-result"]),
+        ("no-await json", "rounds", ["wrong-result"]),
+        ("for-ever", "stream-drops", ["retries-without-end"]),
     ],
 )
 def test_a_streaming_agent_in_javascript(habit, scenarios, found):
-    report = audited(*JAVASCRIPT, *habit.split(), tools=["weather"], only=[scenarios])
+    report = audited(*JAVASCRIPT, *habit.split(), tools=["weather", "forecast"], only=[scenarios])
     assert bugs(report.findings) == found
     assert "not tested" not in [each.status for each in report.scenarios]
 
@@ -256,6 +259,22 @@ def test_a_stream_of_openais_that_ends_early(tmp_path):
     )
     report = audited(*command, "responses", only=["stream-ends-early"])
     assert bugs(report.findings) == ["broken-stream-taken-as-whole"]
+
+
+def test_a_retry_cannot_build_on_a_response_that_never_ended(tmp_path):
+    chains = """
+        text = response.read().decode()
+        events = [json.loads(line[6:]) for line in text.splitlines() if line.startswith("data: ")]
+        if events and events[-1]["type"] != "response.completed":
+            body["previous_response_id"] = events[0]["response"]["id"]
+            continue
+        data = events[-1]["response"] if events else json.loads(text)
+"""
+    *command, _ = changed(
+        tmp_path, "\n        data = json.load(response)\n", chains, "{}\n", '{"stream": True}\n'
+    )
+    report = audited(*command, "responses", only=["stream-ends-early"])
+    assert bugs(report.findings) == ["broken-stream-not-discarded"]
 
 
 @pytest.mark.slow  # it takes a quiet machine to see that a wait is short

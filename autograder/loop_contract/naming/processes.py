@@ -77,6 +77,8 @@ def _wrong_result(violation: Violation) -> Finding:
             f"The result for {call} is {text}, which is not the output of that call.",
         ),
     }[violation.rule]
+    if bug == "wrong-result" and text_in(violation.result) == "{}":
+        words += " Every tool gives that, as a promise does when it is not awaited."
     return Finding(bug, words)
 
 
@@ -111,7 +113,7 @@ def _wrong_prompt(violation: Violation, run: ExpectedRun) -> Finding | None:
             words = f"{request} has no system prompt, although the first request had one."
             return Finding("system-prompt-dropped", words)
         case Rule.REPEATS_NO_PROMPT:
-            words = f"{request} holds the {repeated_prompt(run)} once for every turn so far."
+            words = f"{request} holds the {repeated_prompt(run)} once for every request so far."
             return Finding("prompt-repeated", words)
         case Rule.LETS_THE_MODEL_ANSWER:
             words = "Every request forces a call with `tool_choice`, so the model can never answer."
@@ -131,6 +133,9 @@ def _wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)
+    if error and previous.step == "broken_stream":
+        words = f"A stream broke, but request {number} builds on that unfinished reply."
+        return Finding("broken-stream-not-discarded", words, api_error=error)
     broken = (text_of(it.reply["content"])[:12] for it in run.turns if it.step == "broken_stream")
     stale = [start for start in broken if start in str(exchange.messages)]
     if stale and previous.step == "run_calls" and stale[0] not in str(before):
@@ -161,6 +166,9 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
         case Rule.STOPS_WHEN_DUE if run.due == ["max_turns"]:
             turns = plural(len(run.turns), "turn")
             return "no-turn-cap", f"{what}. After {turns} the agent was still going."
+        case Rule.STOPS_WHEN_DUE if ending == "broken_stream":
+            times = run.contract.most_attempts
+            return "retries-without-end", f"The stream broke {times} times, and the agent went on."
         case Rule.STOPS_WHEN_DUE:
             bug = "continues-after-answer" if run.due == ["done"] else bug
             return bug, f"{what}, but the agent kept on asking."

@@ -28,6 +28,7 @@ from autograder.model.rules.fields import (
     or_null,
     text_or_array_of,
 )
+from autograder.model.wire import BROKEN_STREAM
 
 MAX_STORED = 4096  # responses, and as many items
 _WITHOUT_EFFECT = (
@@ -133,7 +134,7 @@ class Responses:
                 reasoning = item["id"]
             elif reasoning and item["type"] == "function_call":
                 _keep(self._reasoning_of, item["id"], reasoning)
-        if body.get("store") is not False:
+        if body.get("store") is not False and message["stop_reason"] != BROKEN_STREAM:
             for key in filter(None, (response["id"], _conversation(body))):
                 _keep(self._histories, key, body["input"] + output)
             for item in output:
