@@ -74,7 +74,7 @@ def _page(lesson: Lesson, path: Path, notebook: Any) -> str:
     url: str | None = f"{top}lite/lab/index.html?path={name.as_posix()}"
     verb, note = _LESSON_OPENING if path == lesson.lesson_path else _EXERCISE_OPENING
     button = f'<a class="button" href="{url}">{verb} in your browser</a>'
-    opening = raw_html(f'<p class="opening">{button}<span>{note}</span></p>')
+    opening = raw_html(f'<p class="opening">{button} <span>{note} </span></p>')
     if lesson.number > LAST_BROWSER_LESSON:
         url = None
         opening = (
