@@ -96,7 +96,7 @@ def _failed_check() -> str:
 
 
 def _front_page(readme: str) -> str:
-    """With the README's own section on the lessons, and the manual's pages in its order."""
+    """With the README's own table of the lessons, and the manual's pages in its order."""
     listed = re.findall(r"(?m)^\| \[[^]]+\]\((docs/[\w-]+)\.md\)", readme)
     manual = dict.fromkeys([*listed, *sorted(f"docs/{it.stem}" for it in ROOT.glob("docs/*.md"))])
     notebooks = [
@@ -105,7 +105,7 @@ def _front_page(readme: str) -> str:
         for each in lessons()
     ]
     parts = {
-        "LESSONS": readme.partition("## The lessons\n")[2].partition("\n## ")[0],
+        "LESSONS": readme.partition("## The lessons\n")[2].partition("|\n\n")[0] + "|",
         "AGENT": raw_html(f'<div class="lc">{recorded_run()}</div>'),
         "CHECK": raw_html(f'<div class="lc">{_failed_check()}</div>'),
         "NOTEBOOKS": "\n".join(notebooks),

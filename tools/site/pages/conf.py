@@ -23,7 +23,7 @@ html_theme_options = {
         "color-brand-visited": "#1d4ed8",
         "color-foreground-primary": "#1a2130",
         "color-inline-code-background": "color-mix(in srgb, currentColor 7%, transparent)",
-        "code-font-size": "0.84rem",
+        "code-font-size": "0.82rem",
     },
     "dark_css_variables": {
         "color-brand-primary": "#7fb0ff",
