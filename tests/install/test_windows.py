@@ -13,8 +13,9 @@ import pytest
 from playwright.sync_api import expect
 
 from autograder.material import ROOT, lesson_named, lessons
+from autograder.runner.grading import grade
 from benchmarks.install import readme_command
-from tests.answers import answers, reference, write_notebook
+from tests.answers import answers, reference, submission, write_notebook
 from tests.browser.lab import JUPYTER_SETTINGS, Lab, chromium
 from tests.install.wine import new_windows, on_windows
 
@@ -77,14 +78,14 @@ def test_a_solution_earns_full_marks(lesson, loopcourse):
 
 
 @each_lesson
-def test_a_wrong_answer_to_each_part_is_named(lesson, loopcourse, workspace):
-    wrong = {answer.part: answer for answer in reversed(answers(lesson)) if answer.bug}
-    for part, answer in wrong.items():
-        cells = reference(lesson) | {part: answer.code}
-        write_notebook(lesson.exercise_in(workspace), lesson, cells)
-        assert answer.bug in loopcourse(
-            "check", "--lesson", lesson.number, "--part", part, status=1
-        )
+def test_a_wrong_answer_to_each_part_is_named_as_on_linux(lesson, loopcourse, workspace):
+    cells = {answer.part: answer.code for answer in reversed(answers(lesson)) if answer.bug}
+    write_notebook(lesson.exercise_in(workspace), lesson, cells)
+    there = json.loads(loopcourse("check", lesson.number, "--json", status=1))["parts"]
+    here = grade(submission(lesson, cells)).parts
+    assert [(it["score"], it["findings"][0]["bug"]) for it in there] == [
+        (it.score, it.findings[0].bug) for it in here
+    ]
 
 
 def test_an_endless_loop_is_stopped_and_leaves_nothing(loopcourse, workspace, windows):
@@ -164,9 +165,9 @@ def test_an_agent_is_audited(loopcourse, workspace):
 def test_a_class_is_graded(loopcourse, tmp_path):
     for name, change in {"zoë": {}, "bo": {"final_text": ENDLESS}}.items():
         write_notebook(tmp_path / "in" / name / "01_loop.ipynb", FIRST, reference(FIRST) | change)
-    grade = "grade", tmp_path / "in", "--class", tmp_path / "class"
-    assert "--unconfined" in loopcourse(*grade, status=2)
-    loopcourse(*grade, "--unconfined")
+    command = "grade", tmp_path / "in", "--class", tmp_path / "class"
+    assert "--unconfined" in loopcourse(*command, status=2)
+    loopcourse(*command, "--unconfined")
     with (tmp_path / "class" / "grades.csv").open(encoding="utf-8-sig") as file:
         scores = {row["student"]: float(row["code_score"]) for row in csv.DictReader(file)}
     assert 0 < scores["bo"] < scores["zoë"] == 10
