@@ -17,12 +17,12 @@ def page() -> str:
     titles = {each.number: f"Lesson {each.number}: {each.title}" for each in lessons()}
     lines = [_OPENING]
     for number, title in {0: "Any exercise", **titles, AUDIT_FILE: "Only in an audit"}.items():
-        lines += [f"## {title}", "", "| Bug | What it is | Taught in |", "|---|---|---|"]
+        rows = [["Bug", "What it is", "Taught in"], ["---"] * 3]
         for bug in catalogue().values():
             if bug.lesson == number:
-                summary = bug.summary.replace("|", "\\|")
-                lines.append(f"| `{bug.name}` | {summary} | {bug.section} |")
-        lines.append("")
+                rows.append([f"`{bug.name}`", bug.summary.replace("|", "\\|"), bug.section])
+        columns = 3 if number in titles else 2
+        lines += [f"## {title}", "", *(f"| {' | '.join(row[:columns])} |" for row in rows), ""]
     return "\n".join(lines)
 
 

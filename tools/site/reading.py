@@ -25,6 +25,8 @@ PAGES = Path(__file__).parent / "pages"
 _MERMAID = "11.16.1"  # as in JupyterLab
 _LESSON_OPENING = "Run this lesson", "Or read it here, where every cell has already been run."
 _EXERCISE_OPENING = "Do this exercise", "On this page you can read it, but not type or run code."
+_FIGURES = ROOT / "docs" / "figures.md"
+_SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:m?s|MB)\b)")
 _LINK_TO_NOTEBOOK = re.compile(r"(\]\([\w./]+)\.ipynb\b")
 _LINK = re.compile(r"\]\((?!\w+:|#)([\w./-]+)(?:#[\w-]*)?\)")
 
@@ -51,6 +53,7 @@ def _pages(work: Path) -> dict[Path, str]:
     """Each page's text, by the path that its source has in the project, so that links work."""
     written = [ROOT / "README.md", ROOT / "CHANGELOG.md", GLOSSARY, *ROOT.glob("docs/*.md")]
     pages = {path: path.read_text(encoding="utf-8") for path in written}
+    pages[_FIGURES] = _SPACE_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", pages[_FIGURES])
     pages[ROOT / "index.md"] = _front_page(pages[ROOT / "README.md"])
     for lesson in lessons():
         pages[lesson.lesson_path] = _page(lesson, lesson.lesson_path, _run(lesson, work))

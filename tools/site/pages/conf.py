@@ -8,6 +8,7 @@ extensions = ["myst_parser"]
 myst_enable_extensions = ["colon_fence"]
 myst_heading_anchors = 4
 smartquotes = False
+highlight_language = "text"
 suppress_warnings = ["misc.highlighting_failure", "myst.header"]
 
 html_theme = "furo"
