@@ -7,8 +7,8 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from itertools import accumulate, takewhile
 
+from autograder.audit import streams
 from autograder.audit.arguments import made_up
 from autograder.audit.options import MOST_ATTEMPTS, Options
 from autograder.audit.scenarios import (
@@ -32,8 +32,6 @@ from autograder.model.script import Block, Outage, Prompt, Reply, Think
 LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
 _MOST_REPEATS = 6
-_WIDE_LETTERS = "Voilà, déjà vu. "  # each of which takes two bytes
-_CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reason":"')
 _JAVASCRIPT = re.compile(r"(?i)/JS\b|\b(node|undici|bun|deno|axios)\b")
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
 
@@ -110,10 +108,12 @@ class ScenarioModel(ScriptedModel):
             return response
         events = list(response.events(_FRAGMENT))
         if isinstance(self._step, BrokenStream):
-            # As late as can be: an agent that keeps only finished blocks then has one to trust.
-            events = list(takewhile(lambda event: not _CLOSING.search(event), events))
+            events = streams.unfinished(events)
+            if self._step.says_so:
+                events.append(streams.error_event(self.path, response.data, len(events)))
             response = response._replace(drops=self._step.drops)
-        return response._replace(events=lambda size: events, cuts=self._cuts(events))
+        cuts = streams.awkward_cuts(events) if self._in_pieces else ()
+        return response._replace(events=lambda size: events, cuts=cuts)
 
     @property
     def _in_pieces(self) -> bool:
@@ -127,13 +127,6 @@ class ScenarioModel(ScriptedModel):
             for step in self._steps
         ]
         return has_text.index(True) + 1 == len(self.played_at)
-
-    def _cuts(self, events: list[bytes]) -> list[int]:
-        """Near the end of each event's JSON, and within each letter of two bytes."""
-        if not self._in_pieces:
-            return []
-        letters = (found.end() for found in re.finditer(b"\xc3", b"".join(events)))
-        return sorted({*letters, *(end - 6 for end in accumulate(map(len, events)))})
 
     def _play(self, prompt: Prompt) -> Reply | Outage:
         request, calls = prompt.body, Calls(self.options.tools, prompt.tools)
@@ -166,7 +159,9 @@ class ScenarioModel(ScriptedModel):
             case BrokenStream():
                 return self._answer(request, calls)
         if self._in_pieces and isinstance(step, Reply):
-            blocks = [_WIDE_LETTERS + it if isinstance(it, str) else it for it in step.blocks]
+            blocks = [
+                streams.WIDE_LETTERS + it if isinstance(it, str) else it for it in step.blocks
+            ]
             return Reply(*blocks, stop_reason=step.stop_reason)
         return step
 

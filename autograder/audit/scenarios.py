@@ -44,7 +44,8 @@ class Answer:
 class BrokenStream:
     """A reply whose stream ends before its stop reason. The connection may drop there."""
 
-    drops: bool
+    drops: bool = False
+    says_so: bool = False  # its last event is an error
     text: str = _HALF
 
 
@@ -210,8 +211,8 @@ SCENARIOS = (
     ),
     Scenario(
         "stream-ends-early",
-        "a stream that ends early, with no error",
-        lambda it: _streamed(it, BrokenStream(drops=False), Round(), Answer()),
+        "a stream that ends early with no error, and later one with an error event",
+        lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream(says_so=True), Answer()),
         may_end_run=True,
         tests_words=True,
     ),

@@ -31,6 +31,7 @@ async function askOnce() {
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_delta") stop = delta.stop_reason;
+    if (type === "error" && bugs.includes("ignores-error")) stop = "end_turn";
     if (delta?.text) content[index].text += delta.text;
     if (delta?.signature) content[index].signature = delta.signature;
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;

@@ -230,6 +230,7 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("sound", "parallel,thinking,stream-pieces,stream-drops,stream-ends-early", []),
         ("asks-again", "stream-ends-early", []),
         ("asks-again keeps-broken", "stream-ends-early", ["broken-stream-not-discarded"]),
+        ("asks-again ignores-error", "stream-ends-early", ["broken-stream-taken-as-whole"]),
         ("cuts-lines", "parallel,stream-pieces", ["stream-pieces-not-joined"]),
         ("cuts-letters", "repeat,unknown-tool,stream-pieces", ["stream-pieces-not-joined"]),
         ("trusts-stream", "stream-ends-early", ["broken-stream-taken-as-whole"]),
