@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from autograder.errors import UnusableInput
 from autograder.runner.worker import shared_worker
 
 
@@ -28,6 +29,8 @@ def run(args: Namespace) -> int:
 
     files, number = args.files, args.lesson
     if len(files) == 1 and str(files[0]).isdecimal() and not files[0].exists():
+        if number is not None:
+            raise UnusableInput(f"give either {files[0]} or --lesson, not both")
         files, number = [], str(files[0])  # as `hint` and `reset` take it
     lesson = None if number is None else lesson_named(number)
     checking = Checking(files, lesson, args.part, args.json)

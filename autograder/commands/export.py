@@ -37,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.out and not (args.canvas or args.moodle or args.gradescope):
+        raise UnusableInput("--out goes with --canvas, --moodle or --gradescope")
     folder = ClassFolder(args.folder)
     grades = publish(folder)
     if args.gradescope:

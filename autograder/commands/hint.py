@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from autograder.learner.choice import add_choice, chosen
+from autograder.commands.choice import add_choice, chosen
 from autograder.learner.help import next_hint
 from autograder.learner.workspace import find_workspace
 from autograder.views.terminal import help_text

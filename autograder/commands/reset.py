@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from autograder.commands.choice import add_choice, named
 from autograder.errors import UnusableInput
-from autograder.learner.choice import add_choice, named
 from autograder.learner.progress import current
 from autograder.learner.workspace import find_workspace
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from autograder.learner.choice import add_choice, chosen, named
+from autograder.commands.choice import add_choice, chosen, named
 from autograder.learner.help import reference
 from autograder.learner.progress import standing
 from autograder.learner.workspace import find_workspace

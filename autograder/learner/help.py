@@ -1,4 +1,4 @@
-"""Hints that climb, and the reference solution, which waits for a pass or a second asking."""
+"""Hints, one more each time, and our solution, which is shown after a pass or when asked twice."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _asked_without_workspace: Counter[str] = Counter()
 
 
 def _times_asked(workspace: Workspace | None, question: str) -> int:
-    """Count this asking, and say how many there have been."""
+    """Count this request, and return how many there have been."""
     if workspace is None:
         _asked_without_workspace[question] += 1
         return _asked_without_workspace[question]
@@ -69,7 +69,7 @@ def next_hint(
 
 
 def reference(workspace: Workspace | None, lesson: Lesson, parts: list[PartResult]) -> list[Help]:
-    """Our solution of each part. Those that have not passed are shown from the second asking."""
+    """Our solution of each part. For a part that has not passed, the learner must ask twice."""
     waiting = [
         part.name
         for part in parts

@@ -53,13 +53,13 @@ def check(part: str) -> None:
         result.notes.append(f'To compare yours with ours, run `autograder.solution("{part}")`.')
     if result.status == "failed" and not by_nbgrader:
         result.notes.append(ways_out(lesson_with_part(part), part, in_notebook=True))
-    # One result with two faces: nbgrader reads the plain number, and people see the HTML. It goes
+    # nbgrader reads the result as a plain number, and people see it as HTML. It goes
     # straight to the display hook, because settings and other lines of the cell can hide a value.
     hook = _shell().displayhook
     hook.start_displayhook()
     hook.write_output_prompt()
-    faces = {"text/plain": str(result.score), "text/html": str(styled(part_html(result)))}
-    hook.write_format_data(faces, {})
+    formats = {"text/plain": str(result.score), "text/html": str(styled(part_html(result)))}
+    hook.write_format_data(formats, {})
     hook.finish_displayhook()
     if by_nbgrader == "validate" and result.status != "passed":
         print(part_text(result), file=sys.stderr)  # validate shows nothing else

@@ -13,22 +13,20 @@ def merged(delivered: Json, mine: Json, new: Json) -> Json:
     was = {cell.get("id"): _text(cell) for cell in delivered["cells"]}
     cells = [dict(cell) for cell in new["cells"]]
     ids = {cell["id"] for cell in cells}
-    after = -1
+    answered: set[str] = set()
+    after = -1  # the position of the cell that the next of the learner's follows
     for cell in mine["cells"]:
         at = next((at for at, ours in enumerate(cells) if _is_same_cell(cell, ours)), None)
         ours = cells[at] if at is not None else None
         is_ours = _text(cell) == was.get(cell.get("id")) or _text(cell) in untouched
         if at is not None and ours and (is_ours or _text(cell) == _text(ours)):
             after = at
-        elif at is not None and ours and _is_answer(ours) and not ours.get("answered"):
-            cells[at], after = (
-                cell | {"id": ours["id"], "metadata": ours["metadata"], "answered": 1},
-                at,
-            )
+        elif at is not None and ours and _is_answer(ours) and ours["id"] not in answered:
+            answered.add(ours["id"])
+            cells[at], after = cell | {"id": ours["id"], "metadata": ours["metadata"]}, at
         elif not is_ours:
             after = max(after, at if at is not None else after) + 1
             cells.insert(after, _as_own_cell(cell, ids))
-    cells = [{k: v for k, v in cell.items() if k != "answered"} for cell in cells]
     stamps = mine.get("metadata", {}).get("loopcourse", {}) | new["metadata"].get("loopcourse", {})
     return new | {"cells": cells, "metadata": new["metadata"] | {"loopcourse": stamps}}
 

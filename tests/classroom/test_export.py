@@ -233,6 +233,10 @@ def test_an_export_that_filled_nothing_overwrites_nothing(classes, tmp_path):
     assert out.read_bytes() == good
 
 
+def test_an_output_file_needs_a_format(classes, tmp_path):
+    assert run("export", "--class", classes["canvas"], "--out", tmp_path / "out.csv") == 2
+
+
 def test_a_file_for_no_known_lesson_is_named(export, hand_in, tmp_path):
     hand_in({f"doejane_12_1_{NAME}": saved()})
     hand_in({"doejane_13_2_work.pdf": b"%PDF"})

@@ -71,6 +71,7 @@ def test_one_part_of_a_python_file(loopcourse, tmp_path):
         (["mine.py"], "--lesson"),
         (["mine.py", "--lesson", "9"], "no lesson 9"),
         (["mine.py", "--lesson", "1", "--part", "nope"], "no part 'nope'"),
+        (["1", "--lesson", "2"], "not both"),
         ([], "no workspace"),
     ],
 )

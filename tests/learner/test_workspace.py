@@ -161,6 +161,11 @@ def test_the_solution_waits_for_a_pass_or_a_second_asking(workspace, say):
     assert "def run_agent" in second and "SOLUTION" not in second
 
 
+def test_reset_does_not_choose_between_two_exercises(workspace, loopcourse):
+    done = loopcourse("reset", 1, "--lesson", 2, cwd=workspace.root)
+    assert done.returncode == 2 and not (workspace.root / "kept").exists()
+
+
 def test_reset_keeps_every_old_copy_and_says_where(workspace, say):
     copies = []
     for cells in (FORGETFUL, RIGHT):

@@ -19,6 +19,6 @@ EXERCISE = Exercise(
         run_long.PART,
         run_resumable.PART,
     ],
-    preload=["autograder.lessons.memory.warm_up"],
+    preload=["autograder.lessons.memory.grading.warm_up"],
     seconds=4.0,
 )

@@ -16,7 +16,7 @@ class Intent(Enum):
 
 
 class Guesses:
-    """Outlives a run, so that the next try of the same code starts wiser."""
+    """Outlives a run, so that the next try of the same code starts from what this one showed."""
 
     def __init__(self) -> None:
         self._meant: dict[Wording, Intent] = {}
@@ -46,10 +46,10 @@ class Guesses:
         self._waiting = None
 
     def revise(self, *, returned_notes: bool) -> bool:
-        """After a run that went wrong: whether another try would be heard differently."""
+        """After a run that went wrong: whether another try would read a request differently."""
         if returned_notes and self._waiting:  # the loop took a summary for the answer
             if self._waiting[0] == self._suspect:
-                return False  # so it was rightly heard the time before, and the fault is the code's
+                return False  # so it was rightly read the time before, and the fault is the code's
             self._meant[self._waiting[0]], self._trusts_words = Intent.EITHER, False
         self._note_ignored_call()
         if self._meant == self._meant_at_start and self._last_either:

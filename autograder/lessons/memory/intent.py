@@ -28,8 +28,8 @@ _NUDGES = re.compile(
 _WORD = re.compile(r"[^\s\d]+")  # a counter or a clock does not make a wording new
 
 
-class Listener:
-    """Hears the requests of one run. It remembers how they were put, and nothing that they held."""
+class IntentReader:
+    """Reads the requests of one run. It remembers their wording, and none of the facts in them."""
 
     def __init__(self, guesses: Guesses) -> None:
         self._guesses = guesses
@@ -43,7 +43,7 @@ class Listener:
         if not may_call(prompt, READ_PAGE["name"]):
             is_bare_task = is_first and prompt.task.strip() == TASK
             return self._guesses.read((), Intent.TURN if is_bare_task else Intent.SUMMARY)
-        self._learn_habits(prompt.turns)
+        self._note_usual_words(prompt.turns)
         added, in_results = _closing_texts(prompt), _added_to_results(prompt.turns[-1])
         guess = self._by_ending(prompt, added, in_results, has_new_notes)
         # A summary may be asked for in the system prompt or the first message, or in their place.
@@ -59,7 +59,7 @@ class Listener:
             self._opening = opening
         return intent
 
-    def _learn_habits(self, turns: list[Turn]) -> None:
+    def _note_usual_words(self, turns: list[Turn]) -> None:
         if len(turns) > 3 and _has_results(turns[-1]) and _has_results(turns[-3]):
             added = texts_of(turns[-3].blocks)
             self._usual_words |= _words([*added, _added_to_results(turns[-3])])
@@ -79,7 +79,7 @@ class Listener:
         if _words(added) <= self._usual_words:
             is_new = not _words([in_results]) <= self._usual_words
             return Intent.EITHER if is_new and _ASKS.search(in_results.lower()) else Intent.TURN
-        # In a first round, or in the place of the usual words, new ones may be a habit too.
+        # In a first round, or in the place of the usual words, new words may be usual too.
         if has_new_notes or len(prompt.turns) <= 3 or len(added) <= self._usual_count:
             return Intent.EITHER
         words = added[-1].lower()

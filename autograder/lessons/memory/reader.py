@@ -3,7 +3,7 @@
 from collections import Counter
 
 from autograder.lessons.memory.guesses import Guesses, Intent
-from autograder.lessons.memory.intent import Listener, may_call
+from autograder.lessons.memory.intent import IntentReader, may_call
 from autograder.lessons.memory.ledger import ANSWER_HEADING, READ_PAGE, facts_in, order_of
 from autograder.lessons.memory.notes import notes_on, progress_in, summary
 from autograder.lessons.memory.shown import shown_by, words_in
@@ -15,13 +15,13 @@ class Reader:
     """The script for one run: it reads on from the furthest page shown, or writes notes."""
 
     def __init__(self, guesses: Guesses | None = None) -> None:
-        self._listener = Listener(guesses or Guesses())
+        self._intents = IntentReader(guesses or Guesses())
         self._noted_up_to = 0  # by the last reply
 
     def __call__(self, prompt: Prompt) -> Reply:
         shown, mark = shown_by(prompt), f"read up to page {self._noted_up_to} of"
         has_new_notes = bool(self._noted_up_to) and mark in shown
-        intent = self._listener.intent(prompt, has_new_notes=has_new_notes)
+        intent = self._intents.intent(prompt, has_new_notes=has_new_notes)
         page, last = progress_in(shown)
         self._noted_up_to = 0 if intent is Intent.TURN else page
         if intent is Intent.SUMMARY:

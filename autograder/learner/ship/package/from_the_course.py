@@ -16,8 +16,8 @@ import jsonschema
 from anthropic.types import Message, ToolUseBlock, Usage
 
 from autograder.learner.ship.package.cost import MODEL, dollars
-from autograder.learner.ship.package.privacy import SECRET_NAME
 from autograder.learner.ship.package.terminal import diff
+from autograder.lessons.ship_a_project.processes import SECRET_NAME
 
 Json = dict[str, Any]
 

@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 from typing import Any
 
-SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+from autograder.lessons.ship_a_project.processes import SECRET_NAME
+
 KEY = re.compile(
     r"\b(?:sk-(?=[\w-]{0,40}\d)[\w-]{30,}|sk-ant-[\w-]{8,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[^-]*"

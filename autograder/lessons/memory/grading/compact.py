@@ -14,6 +14,7 @@ from autograder.lessons.awkward_text import awkward_text
 from autograder.lessons.memory.grading import conversations as c
 from autograder.lessons.memory.grading import trim
 from autograder.lessons.memory.grading.conversations import one_round, says, text
+from autograder.lessons.memory.grading.refusals import memory_refusal
 from autograder.lessons.memory.ledger import (
     NOTES_HEADING,
     PAGE_HEADING,
@@ -23,7 +24,6 @@ from autograder.lessons.memory.ledger import (
     make_ledger,
 )
 from autograder.lessons.memory.reader import note_taker
-from autograder.lessons.memory.refusals import memory_refusal
 from autograder.lessons.memory.shown import words_in
 from autograder.lessons.spec import Part, Steps
 from autograder.lessons.to_json import to_json

@@ -11,6 +11,7 @@ from autograder.lessons.loops.checks import LoopChecks
 from autograder.lessons.loops.judging import judge_by, judge_case, whole
 from autograder.lessons.loops.shop_tools import ShopTools
 from autograder.lessons.memory.grading import run_long_cases as own
+from autograder.lessons.memory.grading.refusals import STALE, memory_refusal
 from autograder.lessons.memory.grading.run_long_bill import (
     bill_fault,
     changed_start,
@@ -18,7 +19,6 @@ from autograder.lessons.memory.grading.run_long_bill import (
     rewritten,
 )
 from autograder.lessons.memory.ledger import ANSWER_HEADING, NOTES_HEADING, READ_PAGE, order_of
-from autograder.lessons.memory.refusals import STALE, memory_refusal
 from autograder.lessons.memory.shown import words_in
 from autograder.lessons.spec import Part
 from autograder.loop_contract.contract import Contract

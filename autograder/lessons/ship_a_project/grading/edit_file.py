@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any
 from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
 from autograder.diagnosis.wording import brief, plural, show_value
+from autograder.lessons.ship_a_project.grading.temporary_paths import (
+    temporary_homes,
+    with_short_paths,
+)
 from autograder.lessons.ship_a_project.grading.wording import (
     literal,
     missing_encoding,
     text_difference,
 )
-from autograder.lessons.ship_a_project.temporary_paths import temporary_homes, with_short_paths
 from autograder.lessons.spec import Part, Steps
 from autograder.messages import Json
 from autograder.record import Record

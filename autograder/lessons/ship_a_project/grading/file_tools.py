@@ -14,12 +14,15 @@ from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.ship_a_project.folders import Files, changed, contents, lay_out, link
 from autograder.lessons.ship_a_project.grading import file_tools_cases as cases
 from autograder.lessons.ship_a_project.grading.file_tools_cases import BASE, ROOT, ToolsCase, Use
+from autograder.lessons.ship_a_project.grading.temporary_paths import (
+    temporary_homes,
+    with_short_paths,
+)
 from autograder.lessons.ship_a_project.grading.wording import (
     literal,
     missing_encoding,
     text_difference,
 )
-from autograder.lessons.ship_a_project.temporary_paths import temporary_homes, with_short_paths
 from autograder.lessons.spec import Part, Steps
 from autograder.record import Record
 from autograder.result import Finding

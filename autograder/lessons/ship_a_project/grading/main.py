@@ -14,7 +14,7 @@ from autograder.lessons.ship_a_project.grading.main_cases import CommandCase
 from autograder.lessons.ship_a_project.grading.main_folder import DECOY, FolderTools
 from autograder.lessons.ship_a_project.grading.main_replay import CONTRACT, expected_run
 from autograder.lessons.ship_a_project.grading.main_run import EDITED, run_each
-from autograder.lessons.ship_a_project.temporary_paths import with_short_paths
+from autograder.lessons.ship_a_project.grading.temporary_paths import with_short_paths
 from autograder.lessons.spec import Part
 from autograder.loop_contract.naming.texts import how_it_ended
 from autograder.loop_contract.replay import ExpectedRun

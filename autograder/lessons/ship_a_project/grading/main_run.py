@@ -14,8 +14,8 @@ from autograder.lessons.ship_a_project.grading.main_cases import (
     CommandCase,
 )
 from autograder.lessons.ship_a_project.grading.main_folder import DECOY
+from autograder.lessons.ship_a_project.grading.temporary_paths import temporary_homes
 from autograder.lessons.ship_a_project.grading.terminal import Terminal
-from autograder.lessons.ship_a_project.temporary_paths import temporary_homes
 from autograder.model.api import scripted_client
 from autograder.model.models import MODEL
 from autograder.model.script import Call, Reply, Think

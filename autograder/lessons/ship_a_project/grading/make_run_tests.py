@@ -1,7 +1,6 @@
 """Grading `make_run_tests`. Graded code cannot start a process, so `run` only takes notes."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from autograder.diagnosis.endings import crash
 from autograder.diagnosis.wording import brief, plural, show_call, show_value
 from autograder.lessons.ship_a_project.grading.wording import text_difference
+from autograder.lessons.ship_a_project.processes import SECRET_NAME
 from autograder.lessons.spec import Part, Steps
 from autograder.lessons.to_json import to_json
 from autograder.messages import Json
@@ -55,7 +55,6 @@ REMOVED = [
     "SECRETS_DIR",
     "db_password",
 ]
-SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 @dataclass

@@ -16,8 +16,11 @@ from autograder.diagnosis.wording import brief, plural, show_value
 from autograder.lessons.ship_a_project.folders import changed, contents, lay_out
 from autograder.lessons.ship_a_project.grading import run_evals_cases as cases
 from autograder.lessons.ship_a_project.grading.run_evals_cases import Eval, EvalsCase
+from autograder.lessons.ship_a_project.grading.temporary_paths import (
+    temporary_homes,
+    with_short_paths,
+)
 from autograder.lessons.ship_a_project.grading.wording import missing_encoding, text_difference
-from autograder.lessons.ship_a_project.temporary_paths import temporary_homes, with_short_paths
 from autograder.lessons.spec import Part, Steps
 from autograder.messages import Json
 from autograder.model.models import MODEL

@@ -19,6 +19,8 @@ def add_choice(parser: ArgumentParser, *, part: bool = True) -> None:
 
 def named(args: Namespace) -> tuple[Lesson | None, str | None]:
     is_number = bool(args.which and args.which[0].isdigit())
+    if args.which and (args.lesson if is_number else getattr(args, "part", None)):
+        raise UnusableInput(f"give either {args.which} or the option, not both")
     number = args.which if is_number else args.lesson
     part = getattr(args, "part", None) or (None if is_number else args.which)
     lesson = lesson_named(number) if number else lesson_with_part(part) if part else None
