@@ -125,6 +125,7 @@ def test_stock_nbgrader_autograde(tmp_path):
     assert full == [sum(each.points.values()) for each in lessons()]
 
 
+@pytest.mark.slow
 def test_stock_nbgrader_validate_reads_the_right_notebook(tmp_path):
     right = reference(LESSON) | {"written": "Because."}
     write_notebook(tmp_path / "01_loop.ipynb", LESSON, right)

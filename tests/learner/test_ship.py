@@ -214,6 +214,7 @@ def read_until(process, ending):
     return said.decode()
 
 
+@pytest.mark.slow
 def test_the_shipped_reference_works_in_an_environment_without_the_course(tmp_path):
     project, scripts = (
         tmp_path / "helper",
