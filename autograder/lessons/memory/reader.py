@@ -3,8 +3,8 @@
 from collections import Counter
 
 from autograder.lessons.memory.guesses import Guesses, Intent
-from autograder.lessons.memory.intent import IntentReader, may_call
-from autograder.lessons.memory.ledger import ANSWER_HEADING, READ_PAGE, facts_in, order_of
+from autograder.lessons.memory.intent import IntentReader
+from autograder.lessons.memory.ledger import ANSWER_HEADING, facts_in, order_of
 from autograder.lessons.memory.notes import notes_on, progress_in, summary
 from autograder.lessons.memory.shown import shown_by, words_in
 from autograder.messages import Json
@@ -35,12 +35,13 @@ class Reader:
 
 
 def note_taker(history: list[Json]) -> Script:
-    """Writes notes, unless the request is only more of `history` and adds no word to it."""
+    """Writes notes, unless the request is only more of `history` and asks for nothing new."""
 
     def script(prompt: Prompt) -> Reply:
         shown = shown_by(prompt)
         adds_words = Counter(shown.split()) - Counter(words_in(history).split())
-        if adds_words or not may_call(prompt, READ_PAGE["name"]):
+        has_a_form = "format" in prompt.body.get("output_config", {})
+        if adds_words or has_a_form or "name" in prompt.body.get("tool_choice", {}):
             return summary(prompt, shown)
         return Reply(Think(), Call("read_page", page=progress_in(shown)[0] + 1))
 

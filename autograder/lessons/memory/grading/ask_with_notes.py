@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 BUG = "system-prompt-wrong"
 _NOTE = "On visit"
+_ODD_ENDS = ("-5%.", "..."), ("#4:", " -"), ("* 2", ";"), ("1. “", "”"), ("'", "'")
 
 
 class Question(NamedTuple):
@@ -49,7 +50,8 @@ def some_notes(rng: Random) -> Question:
 
 def many_notes(rng: Random) -> Question:
     notes = [f"{_NOTE} {visit}: {awkward_line(rng)}" for visit in rng.sample(range(100, 999), 30)]
-    return awkward_words(rng)._replace(notes=[*notes, notes[-1]])
+    odd = [f"{start} {_NOTE} {rng.randrange(100)}{end}" for start, end in _ODD_ENDS]
+    return awkward_words(rng)._replace(notes=[*odd, *notes, notes[-1]])
 
 
 def ask(harness: "Harness", case: Question) -> None:

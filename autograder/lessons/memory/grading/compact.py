@@ -79,6 +79,11 @@ def facts_everywhere(rng: Random) -> Compactions:
     return Compactions(c.conversation(f"{TASK}\n{awkward_text(rng)}", stretches), [None], 1)
 
 
+def many_rounds(rng: Random) -> Compactions:
+    rounds = (one_round(rng, page) for page in _pages(rng, [0] * 60))
+    return Compactions(c.conversation(TASK, rounds), [2])
+
+
 def one_message_to_drop(rng: Random) -> Compactions:
     first, second = _pages(rng, [0, 0])
     stretches = [[says("user", f"My bank says: {facts_in(first)[0]}.")], one_round(rng, second)]
@@ -203,7 +208,9 @@ PART = Part(
     "compact",
     [
         _step("puts a summary in place of old messages", three_rounds, three_rounds, basic=True),
-        _step("cuts where trim does, and loses no fact", with_thinking, facts_everywhere),
+        _step(
+            "cuts where trim does, and loses no fact", with_thinking, facts_everywhere, many_rounds
+        ),
         _step("loses nothing the second time", compacted_twice, one_message_to_drop),
     ],
 )

@@ -146,7 +146,7 @@ check = LoopChecks(judge_survival, own.run_each, toolbox=partial(ShopTools, long
 PART = Part(
     "run_long",
     [
-        check("stays inside the window", 2, *r.PLAIN_LOOP, own.ten_long_pages, basic=True),
+        check("stays inside the window", 2, *r.PLAIN_LOOP, own.long_pages, basic=True),
         replace(check, judge=judge_bill)("does sixty rounds within the budget", 2, own.sixty_pages),
     ],
     stretch=True,

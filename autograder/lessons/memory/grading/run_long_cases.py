@@ -47,9 +47,10 @@ def _ledger_case(g: AnyGenerator, task: str, ledger: Ledger) -> LedgerCase:
     )
 
 
-def ten_long_pages(g: AnyGenerator) -> LedgerCase:
+def long_pages(g: AnyGenerator) -> LedgerCase:
+    """More than two windows of them, so that one summary is not enough."""
     task = f"{TASK} (Audit {{{g.rng.randrange(1000, 9000)}}}, 100% of it.)"
-    return _ledger_case(g, task, make_ledger(g.rng, [78] * 10, range(1, 11)))
+    return _ledger_case(g, task, make_ledger(g.rng, [78] * 17, range(1, 18)))
 
 
 def sixty_pages(g: AnyGenerator) -> LedgerCase:

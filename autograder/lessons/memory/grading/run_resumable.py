@@ -55,7 +55,11 @@ def awkward_text_is_saved(g: r.AnyGenerator) -> ResumedCase:
     return _three_refunds(g, note, task=g.awkward_task(), cuts=[(0, 2)])
 
 
-def _three_refunds(g: r.AnyGenerator, other: Call, **fields: Any) -> ResumedCase:
+def cut_late_in_the_longest_run(g: r.AnyGenerator) -> ResumedCase:
+    return _three_refunds(g, g.tools.lookup(), *g.rounds(6), cuts=[(0, 9)])
+
+
+def _three_refunds(g: r.AnyGenerator, other: Call, *more: Reply, **fields: Any) -> ResumedCase:
     refunds = [Call("refund", id=g.tools.order()) for _ in range(3)]
     receipts = [g.tools.refund(**call.input) for call in refunds]
     answer = Reply(Think(), " ".join(receipts), "That is all.")
@@ -63,6 +67,7 @@ def _three_refunds(g: r.AnyGenerator, other: Call, **fields: Any) -> ResumedCase
         Reply(Think(), "Starting.", refunds[0]),
         Reply(other, refunds[1]),
         Reply(Think(redacted=True), refunds[2]),
+        *more,
         answer,
         **fields,
     )
@@ -150,6 +155,9 @@ def _resume_fault(
     setup = replace(case, earlier_messages=None, resumes=True, side_requests=_summaries(record))
     if record.exchanges:  # a conversation that comes back unshortened must come back whole
         sent = record.exchanges[0].messages
+        if [text_of(blocks_of(each)) for each in sent[:2]] == [case.task] * 2:
+            words = "It sent the task twice. The saved conversation starts with the task already."
+            return Finding("resume-loses-history", words, place=record.exchanges[0].place)
         same = (
             e.messages
             for e in unbroken.exchanges
@@ -194,7 +202,11 @@ PART = Part(
     [
         check("finishes if nothing stops it", 1, *r.PLAIN_LOOP, basic=True),
         replace(check, judge=judge_cuts, run=run_with_cuts)(
-            "survives a power cut after any round", 2, cut_at_every_point, awkward_text_is_saved
+            "survives a power cut after any round",
+            2,
+            cut_at_every_point,
+            awkward_text_is_saved,
+            cut_late_in_the_longest_run,
         ),
     ],
     stretch=True,

@@ -237,6 +237,10 @@ def _schema_fault(function: Function, record: Record) -> Finding | None:
         if trial.parameter not in ("", *schema.get("properties", {})):
             why += f". It has no `{trial.parameter}` under `properties`"
         return Finding(BUG, f"your schema {did} {_about(trial, function)}{why}.", shown)
+    for name in schema.get("properties", {}):
+        if name not in function.schemas:
+            words = f"your schema offers the argument `{name}`, which the function does not have."
+            return Finding(BUG, words)
     return None
 
 
