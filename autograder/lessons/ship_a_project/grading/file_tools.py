@@ -1,5 +1,6 @@
 """Grading `file_tools`: what each call returned, and what it did to the disk."""
 
+import os
 import posixpath
 from collections import Counter
 from collections.abc import Mapping
@@ -61,6 +62,7 @@ def run(harness: "Harness", case: ToolsCase) -> None:
         names = [name for name, tool in tools.items() if callable(tool)]
         harness.observe(tools=names, homes=temporary_homes())
         after = contents(base)
+        os.chdir(base / (case.moves_to or case.current_folder))
         for use in case.uses:
             links = use.linked_before.items()
             possible = possible and all(link(root / name, base / to) for name, to in links)
@@ -252,6 +254,7 @@ PART = Part(
             cases.searches_like_windows,
             cases.given_as_a_string,
             cases.given_a_relative_path,
+            cases.given_a_path_and_then_moved,
             cases.given_a_link,
             cases.under_an_odd_name,
             cases.beside_another_set,

@@ -57,6 +57,7 @@ class ToolsCase:
     given_as: str = ""  # in place of the folder's absolute Path
     given_as_path: bool = False
     current_folder: str = "elsewhere"
+    moves_to: str = ""  # the current folder once the tools are made
     under: str = ""  # a folder that holds everything else
     needs_capitals: bool = False  # the calls lead outside only where capitals tell names apart
     has_twin: bool = False  # a second set of tools is made and used, for another folder
@@ -264,6 +265,16 @@ def given_as_a_string(rng: Random) -> ToolsCase:
 def given_a_relative_path(rng: Random) -> ToolsCase:
     case = _a_little_of_each(rng, f"The folder was given as Path('../{ROOT}'), a relative path.")
     case.given_as, case.given_as_path = f"../{ROOT}", True
+    return case
+
+
+def given_a_path_and_then_moved(rng: Random) -> ToolsCase:
+    setting = (
+        f"The folder was given as {ROOT!r}, a relative path, and then the program changed its "
+        "current folder. Resolve the folder once, at the start."
+    )
+    case = ToolsCase({"returns.md": _code(rng)}, [_read("returns.md")], setting)
+    case.given_as, case.current_folder, case.moves_to = ROOT, "", "elsewhere"
     return case
 
 
