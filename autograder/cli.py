@@ -56,7 +56,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def loopcourse(*words: object) -> None:
-    """Run a command from a lesson's cell, whose output is 64 columns wide in a narrow window."""
+    """Run a command from a lesson's cell, with lines that fit its output in a narrow window."""
     from unittest.mock import patch
 
     with patch.dict(os.environ, COLUMNS="64"):

@@ -29,7 +29,7 @@ def which_model() -> str:
     """A sentence on what is behind `lesson_client`."""
     if _has_relay():
         return "A real model is answering, so each run may differ."
-    return "The scripted model is answering. For a real one, run `loopcourse start --live`."
+    return "The scripted model is answering.\nFor a real one, run `loopcourse start --live`."
 
 
 def _has_relay() -> bool:

@@ -59,7 +59,7 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> Grading:
     sound = [record for trial in trials if not trial.finding for record in trial.records]
     result.notes += dict.fromkeys(note for record in sound for note in risky_habits(record))
     if result.status == "failed" and (used := session.mentioned_beside(part.name, stand_ins)):
-        result.notes.append(f"Our {' and '.join(used)} stood in for yours while this part ran.")
+        result.notes.append(f"This check used our {' and '.join(used)} in place of yours.")
     return Grading(result, [(trial.attempt, trial.finding) for trial in trials if trial.finding])
 
 

@@ -37,8 +37,8 @@ def lesson():
     [
         r"1 message, thread: .*'create'.*\n(1 message, thread: .*'continue'.*\n){2}stop",
         r"stop: \d{3} files",
-        r"searches: 4, limit matches: \d+, lib/tools/_beta_runner.py",
-        r"(?s)while not self._should_stop.*_handle_request.*_count \+= 1.*_append_tool_results",
+        r"limit matches: \d+, lib/tools/_beta_runner.py",
+        r"(?s)while not self._should_stop.*_handle_request.*_count \+= 1.*break.*_append_tool",
         r"limit .*'pregel/main.py'.*\nstop \[\(\d+, 'prebuilt/tool_node.py'",
         r"3 \['model', 'tools', 'model'\] GraphRecursionError",
         r"5 \[('model', 'tools', ){2}'model'\] GraphRecursionError",

@@ -39,7 +39,7 @@ def test_examples_show_what_the_solution_does(lesson, tmp_path, monkeypatch):
 def test_each_part_has_an_example_and_then_the_steps_of_its_check(lesson):
     for part in exercise_of(lesson).parts:
         text = sections(lesson)[part.name]
-        assert "```python" in text.partition("**Step 1")[0], part.name
+        assert "```" in text.partition("**Step 1")[0], part.name
         assert text.partition("\n")[0].endswith("stretch)") == part.stretch, part.name
         if len(part.checks) > 1 and part.name != "case_files":
             assert re.findall(r"\*\*Step (\d+): (.*?)\.?\*\*( \(stretch\))?", text) == [

@@ -11,7 +11,7 @@ PARTS = {
     "tool": "Tool definition",
     "limit": "Limit on the run",
     "gate": "Gate",
-    "state": "Checkpoint",
+    "state": "Saved conversation",
     "trace": "Trace",
 }
 

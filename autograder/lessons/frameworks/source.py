@@ -2,7 +2,10 @@
 
 import importlib.util
 import re
+import textwrap
 from pathlib import Path
+
+_COLUMNS = 72  # what a cell's output holds in a window 700 pixels wide
 
 
 def source_of(package: str) -> Path:
@@ -23,4 +26,7 @@ def excerpt(package: str, file: str, start: str, length: int, keep: str = "") ->
     print(f"\n{package}/{file}")
     for number, line in enumerate(lines[first : first + length], first + 1):
         if re.search(keep, line):
-            print(f"{number:5}  {line.removeprefix(' ' * margin)}")
+            code = line.removeprefix(" " * margin)
+            indent = " " * (len(code) - len(code.lstrip()) + 11)
+            code = f"{number:5}  {code}"
+            print(textwrap.fill(code, _COLUMNS, subsequent_indent=indent, break_long_words=False))

@@ -57,7 +57,7 @@ def repeats_and_progress(rng: Random) -> list[CallList]:
         poll("result is always empty", "", "", ""),
         poll("result is always the same error", *["Error: no such order"] * 3),
         CallList("two calls taking turns", [a, b, a, b, a]),
-        CallList("three of one call, and then others", [a, b, a, a, c, d]),
+        CallList("one call three times among others", [a, b, a, a, c, d]),
     ]
 
 
@@ -85,16 +85,18 @@ def inputs_in_any_order(rng: Random) -> list[CallList]:
 def windows_and_counts(rng: Random) -> list[CallList]:
     a, *others = _lookups(rng, 16)
     edges = [
-        CallList("three of a call in the last 10", [*others[8:], a, *others[:7], a, a]),
-        CallList("three of a call, the first of them 11 from the end", [a, *others[:8], a, a]),
-        CallList("three of a call, long ago", [a, a, a, *others[:10]]),
+        CallList("one call three times in the last 10", [*others[8:], a, *others[:7], a, a]),
+        CallList("one call three times, first at 11 from the end", [a, *others[:8], a, a]),
+        CallList("one call three times, long ago", [a, a, a, *others[:10]]),
         CallList("one call twice", [a, others[0], a], {"repeats": 2}),
         CallList("one call three times", [a, a, a], {"repeats": 4}),
         CallList("one call", [a], {"repeats": 1}),
         CallList("no calls", [], {"repeats": 1}),
-        CallList("three of a call in the last 4", [others[1], a, others[0], a, a], {"window": 4}),
-        CallList("three of a call in the last 5", [a, *others[:2], a, a], {"window": 4}),
-        CallList("three of a call in the last 15", [a, a, *others[:12], a], {"window": 15}),
+        CallList(
+            "one call three times in the last 4", [others[1], a, others[0], a, a], {"window": 4}
+        ),
+        CallList("one call three times in the last 5", [a, *others[:2], a, a], {"window": 4}),
+        CallList("one call three times in the last 15", [a, a, *others[:12], a], {"window": 15}),
     ]
     mixes = [
         CallList(

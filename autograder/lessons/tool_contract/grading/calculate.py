@@ -209,7 +209,7 @@ PART = Part(
             judge,
             if_stopped=dict.fromkeys(("timeout", "died"), _WORKS_IT_OUT_FIRST),
         ),
-        Check("refuses an incomplete expression", 1, [malformed], calculate_each, judge),
+        Check("refuses text that is not an expression", 1, [malformed], calculate_each, judge),
     ],
     stretch=True,
 )

@@ -19,7 +19,8 @@ const NOTE_STYLE = `.jp-RenderedMarkdown details { margin-bottom: 1em; padding-l
 // For the course's own notebooks. Comments hold instructions, so they must be readable in the dark
 // theme. A wrapped line of code is indented, so that it does not look like a new statement.
 const READING_STYLE = `.lc-notebook .jp-RenderedMarkdown { max-width: 60em; }
-  .lc-notebook .jp-RenderedMarkdown h2 { line-height: 1.2; }
+  .lc-notebook .jp-RenderedMarkdown :is(h1, h2) { line-height: 1.2; }
+  .lc-notebook .jp-RenderedMarkdown td:first-child > code { white-space: nowrap; }
   .lc-notebook .jp-RenderedMarkdown table { margin-left: 0; }
   .lc-notebook .jp-RenderedMarkdown th { text-align: left; }
   .lc-notebook .jp-RenderedMarkdown blockquote { margin: 1em 0; padding: 0.5em 1em;
