@@ -65,11 +65,20 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> Grading:
 
 def _run_checks(part: Part, session: Session, results: list[CheckResult]) -> list[Trial]:
     trials: list[Trial] = []
-    for step, (check, result) in enumerate(zip(part.checks, results, strict=True)):
+    attempts = [
+        Attempt(part.name, check, step, number)
+        for step, check in enumerate(part.checks)
+        for number in range(len(check.cases))
+    ]
+    for step, result in enumerate(results):
         if sum(trial.stopped == "timeout" for trial in trials) >= _TIMEOUTS_BEFORE_GIVING_UP:
             break
-        for number in range(len(check.cases)):
-            trial = Attempt(part.name, check, step, number).run(session)
+        for attempt, following in zip(attempts, [*attempts[1:], None], strict=True):
+            if attempt.step != step:
+                continue
+            # A failure here is confirmed from a fresh start, so running ahead changes nothing.
+            may_run_ahead = trials and not any(each.finding or each.broke for each in trials)
+            trial = attempt.run(session, following if may_run_ahead else None)
             if _needs_confirming(trial, trials):
                 trial = _confirmed(trial, trials, session)
             trials.append(trial)

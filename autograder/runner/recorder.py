@@ -75,7 +75,9 @@ class Recorder:
         with self._lock:
             try:
                 self._output.write(line)
-                self._output.flush()
+                # These two can go with the next event, which comes before more learner code runs.
+                if not isinstance(event, Returned | Observed):
+                    self._output.flush()
             except (OSError, ValueError):  # nobody is listening any more
                 os._exit(0)
 

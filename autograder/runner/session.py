@@ -62,10 +62,12 @@ class Session:
         self._channel: Channel | None = None
         self._skip: list[Position] = []
         self._stand_ins: list[str] = []
+        self._started: TryCase | None = None  # a case that the child has before it is asked for
         self.is_our_solution = False
         self.shortage = ""  # what the machine has run short of since the cells were last run
 
     def close(self) -> None:
+        self._started = None
         if self._channel:
             self._channel.close()
 
@@ -81,6 +83,8 @@ class Session:
     def load(self, stand_ins: list[str]) -> Loading:
         """Run the cells afresh. A statement that hangs or ends Python is left out from then on."""
         self._stand_ins, self.shortage = stand_ins, ""
+        if self._started:
+            self.close()
         loading = None
         while loading is None and len(self._skip) < _HANGS_BEFORE_GIVING_UP:
             loading = self._load_once()
@@ -102,6 +106,12 @@ class Session:
         """The records of one case, and what the case itself raised, if anything."""
         return self._records(TryCase(self._exercise_module, part, check, case))
 
+    def start_case(self, part: str, check: int, case: int) -> None:
+        """Let the child run the next case while the last is judged. Then try it, or load again."""
+        if self._worker.has_a_core_to_spare and self._channel and self._channel.open:
+            self._started = TryCase(self._exercise_module, part, check, case)
+            self._channel.send(self._started)
+
     def attempt(
         self, part: str, make: Callable[..., Any], run: Callable[..., Any], seed: str
     ) -> tuple[list[Record], Raised | None]:
@@ -109,10 +119,12 @@ class Session:
         return self._records(Try(part, _path(make), _path(run), seed))
 
     def _records(self, command: TryCase | Try) -> tuple[list[Record], Raised | None]:
-        if not (self._channel and self._channel.open):
+        if not (self._channel and self._channel.open) or self._started not in (None, command):
             self.reload()
         channel = self._connected()
-        channel.send(command)
+        if not self._started:
+            channel.send(command)
+        self._started = None
         records: list[Record] = []
         for event in channel.events(self._exercise.seconds):
             if isinstance(event, Done):

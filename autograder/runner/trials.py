@@ -46,8 +46,10 @@ class Attempt:
     step: int  # the check's position in its part
     number: int
 
-    def run(self, session: Session) -> Trial:
+    def run(self, session: Session, following: "Attempt | None" = None) -> Trial:
         records, trouble = session.try_case(self.part, self.step, self.number)
+        if following:
+            session.start_case(following.part, following.step, following.number)
         case = self.check.cases[self.number](Random(seed_of(self.part, self.step, self.number)))
         try:
             trial = Trial(self, self._judge(case, records, trouble), records)
