@@ -41,7 +41,8 @@ def _pieces(cells: list[Any], run_url: str | None) -> Iterator[str]:
         if folded:
             yield raw_html("</details>")
         asked, folded = "> **Predict.**" in text, False
-        yield text
+        is_answer = cell.get("metadata", {}).get("nbgrader", {}).get("solution")
+        yield raw_html(f'<p class="to-write">{escape(text)}</p>') if is_answer else text
     if folded:
         yield raw_html("</details>")
 
