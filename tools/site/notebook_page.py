@@ -8,6 +8,7 @@ from typing import Any
 from autograder.views.html import stylesheet
 
 _STILL_WORDS = re.compile(r'(<div class="lc-still"><p class="lc-quiet">).*?(</p>)')
+_END_OF_ANSWER = re.compile(r"\n\n(?!- )")  # one paragraph, with its list if it has one
 _LONG_FENCE = "`" * 8  # longer than any that a cell holds
 
 
@@ -35,8 +36,8 @@ def _pieces(cells: list[Any], run_url: str | None) -> Iterator[str]:
             if cell.outputs:
                 yield raw_html(_outputs(cell.outputs, run_url))
             continue
-        if folded and not text.startswith(("#", ">")):  # its first paragraph gives the answer
-            answer, _, text = text.partition("\n\n")
+        if folded and not text.startswith(("#", ">")):  # it opens with the answer
+            answer, text = _END_OF_ANSWER.split(f"{text}\n\n", maxsplit=1)
             yield answer
         if folded:
             yield raw_html("</details>")
@@ -56,7 +57,7 @@ def _code(cell: Any) -> list[str]:
 
 def _outputs(outputs: list[Any], run_url: str | None) -> str:
     way = f'<a href="{run_url}">Run the lesson</a>' if run_url else "Install the course"
-    still = rf"\1This is a still picture of a widget. {way} to use its controls.\2"
+    still = rf"\1This is a still picture of a widget as it starts. {way} to use its controls.\2"
     shown = []
     for output in outputs:
         data = output.get("data", {})
