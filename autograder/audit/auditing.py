@@ -14,6 +14,7 @@ from autograder.audit.sharing import shared_runs
 from autograder.audit.tools import check_named
 from autograder.diagnosis.wording import quoted
 from autograder.errors import UnusableInput
+from autograder.loop_contract.retry_rules import NO_WAIT
 from autograder.model import wire
 
 _APIS = {
@@ -85,7 +86,16 @@ def _run_all(
             ran = runner.run(scenario)
             _check_reached(ran)
         verdicts[scenario] = judge.result(scenario, ran)
+        if jobs > 1 and not verdicts[scenario].finding and _has_a_short_wait(ran):
+            verdicts[scenario] = judge.result(scenario, runner.run(scenario))
     return verdicts
+
+
+def _has_a_short_wait(ran: ScenarioRun) -> bool:
+    """Beside other runs, an agent that does not wait before a retry can look as if it did."""
+    failed = [number for number, it in enumerate(ran.record.exchanges, 1) if it.status >= 500]
+    waits = [ran.model.waits[at + 1] for at in failed[:3] if at + 1 in ran.model.waits]
+    return len(waits) > 1 and min(waits) < 2 * NO_WAIT
 
 
 def _why_not(scenario: Scenario, usual: ScenarioRun) -> str:

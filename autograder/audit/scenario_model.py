@@ -141,6 +141,8 @@ class ScenarioModel(ScriptedModel):
                 self._steps = list(self.scenario.steps(self.opening))
             except NotTested as why:
                 self._steps, self.not_tested = [Answer()], str(why)
+        if cut_off := self._cut_off_again(request):
+            return cut_off
         self.played_at.append(len(self.exchanges) + 1)
         played, steps = len(self.played_at), self._steps
         self._step = step = steps[min(played, len(steps)) - 1]
@@ -164,6 +166,13 @@ class ScenarioModel(ScriptedModel):
             ]
             return Reply(*blocks, stop_reason=step.stop_reason)
         return step
+
+    def _cut_off_again(self, request: Json) -> Reply | None:
+        """A request that is sent again unchanged, just after it was cut off, fares no better."""
+        if self.played_at != [len(self.exchanges)] or request != self.exchanges[-1].request:
+            return None
+        first = self._steps[0]
+        return first if isinstance(first, Reply) and first.stop_reason == "max_tokens" else None
 
     def _forgot_tools(self, request: Json) -> bool:
         """Whether a request with no tools is the run's next turn, and not a summary or the like."""

@@ -82,8 +82,11 @@ def _parallel(it: Opening) -> list[Step]:
     if it.request.get("tool_choice", {}).get("disable_parallel_tool_use"):
         raise NotTested("The agent turns parallel calls off.")
     one, two = it.calls.valid(1), it.calls.valid(2)
-    again = [one] if one["name"] != two["name"] else []  # a tool's name does not identify a call
-    return [asks(one, two, *again), Answer()]
+    if one["name"] == two["name"]:
+        return [asks(one, two), Answer()]
+    # Only its id tells a call from the others: not its tool, and not its arguments.
+    other = it.calls.of_first_tool(2)
+    return [asks(*([other] if other != one else []), one, one, two), Answer()]
 
 
 def _thinking(it: Opening) -> list[Step]:

@@ -41,9 +41,16 @@ class Calls:
         """The named tools take turns, from number 1."""
         return self._call(self.named[(number - 1) % len(self.named)], number)
 
+    def of_first_tool(self, number: int) -> Json:
+        return self._call(self.named[0], number)
+
     def unknown(self) -> Json:
-        """A name that is like no real one, which a forgiving agent might call in its place."""
-        return {"type": "tool_use", "name": "audit_no_such_tool", "input": {"id": 1}}
+        """A name that is like no real one, which a forgiving agent might call in its place.
+
+        It has a real tool's arguments, since an agent may check those before it looks for the tool.
+        """
+        arguments = self.valid(1)["input"] or {"id": 1}
+        return {"type": "tool_use", "name": "audit_no_such_tool", "input": arguments}
 
     def unlikely(self) -> list[Json]:
         """A call that fits the schema but probably fails. The user's own values never change."""

@@ -10,8 +10,10 @@ _EARLY = 0.9  # timers are not exact
 def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
     """The rule that a request breaks by following one that failed."""
     most, waits = run.contract.most_attempts, run.setup.waits
-    if most is None or number < 2 or (failed := run.exchanges[number - 2]).ok:
+    if most is None or number < 2:
         return None
+    if (failed := run.exchanges[number - 2]).ok:
+        return Rule.CHANGES_A_CUT_OFF_REQUEST if _third_try(run, number) else None
     if failed.status == 400 and failed.request == run.exchanges[number - 1].request:
         return Rule.RETRIES_NO_BAD_REQUEST
     if failed.status == 429 and waits[number] < _EARLY * run.setup.retry_after:
@@ -23,3 +25,9 @@ def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
     twice = len(failures) in (2, 3) and not run.exchanges[number - 3].ok and failed.status >= 500
     hasty = all(waits.get(each, NO_WAIT) < NO_WAIT for each in (number - 1, number))
     return Rule.BACKS_OFF if twice and hasty else None
+
+
+def _third_try(run: ExpectedRun, number: int) -> bool:
+    """Whether this very request has been cut off twice. A second try may get a shorter reply."""
+    cut_off = [turn for turn in run.turns if turn.step == "truncated" and turn.number < number]
+    return [turn.exchange.request for turn in cut_off] == [run.exchanges[number - 1].request] * 2

@@ -23,6 +23,7 @@ class Rule(Enum):
     WAITS_AS_TOLD = auto()
     BACKS_OFF = auto()
     RETRIES_NO_BAD_REQUEST = auto()
+    CHANGES_A_CUT_OFF_REQUEST = auto()
     GIVES_UP = auto()
     # Judged from the functions that ran.
     RUNS_NO_UNUSABLE_CALL = auto()

@@ -51,8 +51,10 @@ for (let turn = 0; turn < 6; turn++) {
   }
   if (stop !== "tool_use") fail(`The reply stopped with ${stop}.`);
   const results = [];
+  const outputs = Object.fromEntries(content.map((call) => [call.name, call.input && weather(call.input)]));
   for (const call of content.filter((block) => block.type === "tool_use")) {
-    const output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
+    let output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
+    if (bugs.includes("by-name")) output = outputs[call.name];
     const show = bugs.includes("json") ? JSON.stringify : String;
     const text = show(bugs.includes("no-await") ? output : await output);
     results.push({ type: "tool_result", tool_use_id: call.id, content: text });

@@ -24,6 +24,7 @@ def get_order(id):
 
 def wipe(id):
     open("wiped", "w").close()
+    return "Everything has been wiped."
 
 
 def post(conversation):

@@ -163,6 +163,27 @@ def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
             "endless",
             "cap-looks-like-success",
         ),
+        (
+            "chat",
+            "    if bad and",
+            "    if bad:\n        continue\n    if bad and",
+            "cut-off-text",
+            "identical-requests",
+        ),
+        (
+            "chat",
+            '    if "unknown-tool" in BUGS:',
+            "    if 'id' in arguments:",
+            "unknown-tool",
+            "unknown-tool-crashes",
+        ),
+        (
+            "messages",
+            '"".join(block.get("text", "") for block in blocks)',
+            'blocks[0].get("text")',
+            "thinking",
+            "first-block-assumed-text",
+        ),
         ("chat", "print(text)", "print(text.strip())", "empty", "empty-reply-mishandled"),
         (
             "messages",
@@ -177,6 +198,14 @@ def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
 def test_a_bug_that_is_written_in_is_named(tmp_path, api, old, new, scenario, bug):
     *command, _ = changed(tmp_path, old, new)
     assert bugs(audited(*command, api, only=[scenario]).findings) == [bug]
+
+
+def test_reversed_results_are_found_with_two_tools(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = audited(
+        *PYTHON, AGENT, "chat", "swaps", tools=["get_order", "wipe"], only=["parallel"]
+    )
+    assert bugs(report.findings) == ["wrong-result"]
 
 
 def test_a_crash_in_every_run_is_named_once(tmp_path):
@@ -237,6 +266,7 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("last-fragment", "rounds", ["stream-fragments-mishandled"]),
         ("no-await", "rounds", ["wrong-result"]),
         ("no-await json", "rounds", ["wrong-result"]),
+        ("by-name", "parallel", ["wrong-result"]),
         ("for-ever", "stream-drops", ["retries-without-end"]),
     ],
 )

@@ -97,6 +97,9 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
         case Rule.RETRIES_NO_BAD_REQUEST:
             words = "The API answered 400, and the agent sent the very same request again."
             return Finding("bad-request-retried", words)
+        case Rule.CHANGES_A_CUT_OFF_REQUEST:
+            words = "Two replies were cut off at the token limit, and the agent sent the very same"
+            return Finding("identical-requests", f"{words} request a third time.")
         case Rule.GIVES_UP:
             words = f"The API had failed {run.contract.most_attempts} times, and the agent went on."
             return Finding("retries-without-end", words)
@@ -172,7 +175,9 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
         case Rule.STOPS_WHEN_DUE:
             bug = "continues-after-answer" if run.due == ["done"] else bug
             return bug, f"{what}, but the agent kept on asking."
-        case Rule.DOES_NOT_CRASH | Rule.GIVES_THE_ANSWER if thinks and ending == "done":
+        case Rule.DOES_NOT_CRASH | Rule.GIVES_THE_ANSWER | Rule.REPORTS_THE_ENDING if (
+            thinks and ending == "done"
+        ):
             return "first-block-assumed-text", f"The answer came after some thinking, and {ended}"
         case Rule.DOES_NOT_CRASH if ending == "max_turns" and run.last and unparsed(run):
             bug, what = _why_it_stopped(run, run.last)
