@@ -86,7 +86,8 @@ def _parallel(it: Opening) -> list[Step]:
         return [asks(one, two), Answer()]
     # Only its id tells a call from the others: not its tool, and not its arguments.
     other = it.calls.of_first_tool(2)
-    return [asks(*([other] if other != one else []), one, one, two), Answer()]
+    calls = [one, one, two] if other == one else [one, other, one, two]
+    return [asks(*calls), Answer()]
 
 
 def _thinking(it: Opening) -> list[Step]:
