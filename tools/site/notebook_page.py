@@ -51,7 +51,9 @@ def _pieces(cells: list[Any], run_url: str | None) -> Iterator[str]:
 def _code(cell: Any) -> list[str]:
     code = f"{_LONG_FENCE}python\n{cell.source}\n{_LONG_FENCE}"
     if cell.get("metadata", {}).get("jupyter", {}).get("source_hidden"):
-        return [raw_html("<details><summary>Show the code</summary>"), code, raw_html("</details>")]
+        comment = re.match(r"# (.*)", cell.source)  # what JupyterLab shows of a folded cell
+        title = escape(comment[1]) if comment else "Show the code"
+        return [raw_html(f"<details><summary>{title}</summary>"), code, raw_html("</details>")]
     return [code]
 
 
