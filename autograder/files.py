@@ -11,7 +11,8 @@ from autograder.errors import UnusableInput
 def write_whole(path: Path, data: str | bytes) -> None:
     """Replace a file in one step, so that an interrupted write leaves the old one whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    # No dot in front: under Wine the file would stay hidden, and JupyterLab would not open it.
+    draft = path.with_name(f"{uuid.uuid4().hex}.part")
     try:
         draft.write_bytes(data.encode() if isinstance(data, str) else data)
         if path.exists():
