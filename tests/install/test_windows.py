@@ -183,6 +183,7 @@ def test_jupyterlab(windows, scripts, workspace, tmp_path):
     ):
         url = server.wait_for(re.compile(r"http://127\S+token=\w+(?=\s)"))[0]
         lab = Lab(browser, url)
+        lab.page.set_default_timeout(600_000)  # a kernel starts slowly under Wine
         lab.page.get_by_role("link", name="Begin lesson 1").click()
         lab.wait_for("course/01_loop.ipynb")
         lab.run_all()
@@ -194,7 +195,9 @@ def test_jupyterlab(windows, scripts, workspace, tmp_path):
             (reference(FIRST)["run_agent"], "passed"),
         ):
             lab.type("run_agent", code)
-            expect(lab.run("check-run_agent").locator(".lc-verdict")).to_have_text(verdict)
+            expect(lab.run("check-run_agent").locator(".lc-verdict")).to_have_text(
+                verdict, timeout=600_000
+            )
         lab.save()
         lab.page.goto(f"{lab.base}/loopcourse")
         expect(lab.page.locator("tbody tr").first).to_contain_text("6 of 10")
