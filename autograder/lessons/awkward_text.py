@@ -3,8 +3,8 @@
 from random import Random
 
 _PIECES = (
-    *("{order}", "{ 0", "100%", "%s", "$1", '"quoted"', "it's", "C:\\new\\1", "1<2 &amp;"),
-    *("crêpe", "急須", "🫖", "(a+b)*", "two  spaces", "a\ttab"),
+    *("{order}", "{ 0", "100%½m²", "%s", "$1", '"quoted"', "it's", "C:\\new\\1", "1<2 &amp;"),
+    *("crêpe", "急須·cafe\u0301", "🫖", "(a+b)*", "two  spaces", "a\ttab"),
 )
 
 

@@ -71,10 +71,11 @@ class Generator(Generic[Case, Tools]):
         return f"Your {item} is at {town}, in bay {self.rng.randrange(1000, 9000)}."
 
     def awkward_answer(self) -> Reply:
-        """Several blocks after thinking, one of them said twice."""
+        """Blocks that are said twice, are part of another, or are only a mark, after thinking."""
         twice = self.sentence()
         details = "".join(f"\nLine {at} is paid." for at in range(300))
-        return Reply(Think(), twice, f"Error: none.\n\n  {awkward_line(self.rng)}{details}", twice)
+        long = f"Error: none.\n\n  {awkward_line(self.rng)} {'And so on. ' * 20}{details}"
+        return Reply(Think(), Think(redacted=True), twice, long, twice, "paid", "…")
 
     def lookups(self, how_many: int) -> list[Call]:
         return [self.tools.lookup() for _ in range(how_many)]

@@ -35,7 +35,7 @@ def odd_blocks(g: AnyGenerator) -> Any:
         Reply(Think(), first),
         Reply(second, "That should show its parcel."),
         Reply("Let me look.", third),
-        Reply(Think("One more."), Think(redacted=True), "Now the last.", fourth),
+        Reply(Think("One more."), Think(redacted=True), Think(), "Now.", fourth, "Now."),
         g.awkward_answer(),
     )
 
@@ -53,10 +53,11 @@ def everything_at_once(g: AnyGenerator) -> Any:
     *odd, long = g.tools.odd_calls(only_strings=g.situations.only_strings)
     again = [g.tools.changing_call()] if g.situations.the_same_call_again else []
     first, second, third = g.lookups(3)
+    thoughts = Think("Nearly."), Think(redacted=True), Think()
     return g.case(
         Reply(Think(), "Two to start with.", first, "And:", second, *again),
         Reply("More.", *odd, *again, "Those should tell me."),
-        Reply(Think("Nearly."), Think(redacted=True), *g.lookups(10), long, third, *again),
+        Reply(*thoughts, *g.lookups(10), long, third, *again),
         g.awkward_answer(),
         task=g.awkward_task(),
     )

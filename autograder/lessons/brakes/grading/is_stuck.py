@@ -78,6 +78,9 @@ def inputs_in_any_order(rng: Random) -> list[CallList]:
         searches("lists in different orders", {"ids": [x, y]}, {"ids": [y, x]}, {"ids": [x, y]}),
         searches("one value under different keys", {"id": z}, {"parcel": z}, {"id": z}),
         searches("a number, and the same as a string", {"id": z}, {"id": str(z)}, {"id": z}),
+        searches("an input with and without a None", {"id": z}, {"id": z, "to": None}, {"id": z}),
+        searches("inputs with other capitals or spaces", *({"q": q} for q in ("a", "A", "a "))),
+        searches("long inputs that differ at the end", *({"q": f"{item * 90}{n}"} for n in "123")),
         searches("a call with no arguments, three times", {}, {}, {}),
     ]
 
@@ -92,6 +95,7 @@ def windows_and_counts(rng: Random) -> list[CallList]:
         CallList("one call three times", [a, a, a], {"repeats": 4}),
         CallList("one call", [a], {"repeats": 1}),
         CallList("no calls", [], {"repeats": 1}),
+        CallList("one call three times", [a, a, a], {"window": 2}),
         CallList(
             "one call three times in the last 4", [others[1], a, others[0], a, a], {"window": 4}
         ),

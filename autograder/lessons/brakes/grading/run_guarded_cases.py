@@ -68,10 +68,9 @@ TIME_LIMIT: list[Recipe] = [
 
 def two_calls_taking_turns(g: G) -> LoopCase:
     item, town, b = g.rng.choice(ITEMS), g.rng.choice(TOWNS), g.tools.lookup()
-    a, reordered = (
-        Call("count_stock", item=item, town=town),
-        Call("count_stock", town=town, item=item),
-    )
+    order = g.tools.order()
+    a = Call("list_parcels", id=order, skip=[{"item": item, "town": town}], after=None)
+    reordered = Call("list_parcels", after=None, skip=[{"town": town, "item": item}], id=order)
     return g.case(Reply(a, b), Reply(reordered, b), Reply(a), Reply(b))
 
 
@@ -83,8 +82,9 @@ def an_honest_poll(g: G) -> LoopCase:
 
 
 def three_in_a_window_of_ten(g: G) -> LoopCase:
-    a, *others = g.lookups(8)
-    return g.case(Reply(a, *others[:4], a, a, *others[4:]))
+    """The repeats are not the first calls, nor the last, nor all in one reply."""
+    a, *others = g.lookups(13)
+    return g.case(Reply(*others[:5], a, *others[5:9], a), Reply(a, *others[9:]))
 
 
 def three_in_a_window_of_eleven(g: G) -> LoopCase:

@@ -23,10 +23,12 @@ def replies(rng: Random) -> list[Reply]:
     first, second = f"Order {rng.randrange(1000, 9000)} has shipped.", awkward_text(rng)
     call = Call("get_order", id=rng.randrange(1000, 9000))
     search = {"type": "server_tool_use", "name": "web_search", "input": {"query": first}}
+    source = {"type": "char_location", "cited_text": first, "document_index": 0}
     return [
         Reply(first),
         Reply(Think("The order has shipped."), second),
         Reply(second, first, second),
+        Reply(first, {"type": "text", "text": "shipped", "citations": [source]}, ".", "0"),
         Reply(first, call, second),
         Reply(Think(redacted=True), call),
         Reply(first, search, second * 200, stop_reason="max_tokens"),
@@ -46,12 +48,16 @@ def judge(cases: list[Reply], records: list[Record]) -> Finding | None:
             if found_no_block(record.raised):
                 return replace(finding, bug="first-block-assumed-text")
             return explained(finding, record.raised)
-        texts = [block for block in reply.blocks if isinstance(block, str)]
+        texts = [_text(block) for block in reply.blocks if _kind(block) == "text"]
         if record.returned and not is_text_of(record.value, texts):
             finding = wrong_text(texts, record.value, record.returned.kind, described)
             looked_at_first = record.value == "" and not isinstance(reply.blocks[0], str)
             return replace(finding, bug="first-block-assumed-text") if looked_at_first else finding
     return None
+
+
+def _text(block: Block) -> str:
+    return str(block["text"] if isinstance(block, dict) else block)
 
 
 def _kind(block: Block) -> str:

@@ -59,6 +59,7 @@ def arithmetic(rng: Random) -> list[Expression]:
         *("+-A", "--B", "A*B/B", "A + B * 2", "A - B - 1", "-A // B", "-A % B", "A.5 // 2", "-0.0"),
         *("-B ** 2", "(-B) ** 2", "2 ** B ** 2", "B ** -2", "A ** 0.5", "0.1 + 0.2", "1.5e3 * B"),
         *("A000 ** 9 + 1", "B / 1e20", "0 * A + (B - B)", "A ** 0", "0 ** B"),
+        *("B * 2", "B.0 * 2", "A // 2", "A // 2.0", "A - A", "A.0 - A"),  # equal, but not the same
         *(_nested(rng, depth) for depth in (2, 3, 5)),
         "+".join(["A"] * 40),
     )

@@ -48,7 +48,8 @@ SCHEMAS = {
         required=["stop_nos"],
         additionalProperties=True,
     ),
-    "read_log": _object({"page_no": INTEGER}),
+    "read_log": _object({"page_no": INTEGER | {"default": 1, "description": "From 1."}}),
+    "ring_bell": _object({}, additionalProperties=False),
 }
 
 
@@ -119,12 +120,15 @@ def other_values(rng: Random) -> list[ToolCall]:
 
 
 def exceptions(rng: Random) -> list[ToolCall]:
+    chained = RuntimeError(f"Could not fetch order {_number(rng)}.")
+    chained.__cause__ = ConnectionError("No route.")
     errors = [
         ValueError(f"Order {_number(rng)} was cancelled."),
         KeyError(_number(rng)),
         TypeError(f"Cannot add a voucher to order {_number(rng)}."),
         CarrierDown(f"{awkward_text(rng)} {_log(rng, 600)}"),
         OSError(5, f"Cannot read shelf {_number(rng)}"),
+        chained,
         TimeoutError(),
         KeyboardInterrupt(),
         "Done.",  # a tool that has failed may work the next time
@@ -145,6 +149,7 @@ def broken_inputs(rng: Random) -> list[ToolCall]:
         _breaking(rng, "pay_refund", "tip_jar", 0),
         _breaking(rng, "read_log", "page_no", awkward_line(rng)),
         _lacking(rng, "find_order", "order_no"),
+        _breaking(rng, "ring_bell", "how_loud", 3),
         _call(rng, "pay_refund", {}),
     ]
 
@@ -166,6 +171,7 @@ def unusual_inputs(rng: Random) -> list[ToolCall]:
         _call(rng, "pay_refund", {"order_no": 0, "pounds": 0.0, "memo": "", "send_email": False}),
         *(_call(rng, "plan_route", {k: fitting(route[k])[at] for k in route}) for at in (0, 1, 2)),
         _call(rng, "read_log", {}),
+        _call(rng, "ring_bell", {}),
         _call(rng, "plan_route", {"tip_jar": None}),
         _call(rng, "find_order", dict.fromkeys(["name", "call", "input", "fn", "max_chars"], 2)),
     ]

@@ -39,7 +39,8 @@ def unfitting(schema: Json) -> list[Any]:
         first, allowed = schema["enum"][0], schema["enum"]
         if isinstance(first, str):
             return [it for it in ("other", first.upper(), "", [first]) if it not in allowed]
-        return [99, str(first), *(bool(it) for it in allowed if it in (0, 1))]
+        gaps = [number for number in range(min(allowed), max(allowed)) if number not in allowed]
+        return [99, *gaps[:1], str(first), *(bool(it) for it in allowed if it in (0, 1))]
     if "items" in schema:
         good = fitting(schema["items"])[0]
         return [good, "", *([good, bad, good] for bad in unfitting(schema["items"]))]

@@ -3,7 +3,7 @@
 import json
 import linecache
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -85,7 +85,8 @@ def plain_hints(rng: Random) -> list[Function]:
     refund = _function(rng, "refund", *rng.sample([STRING, INTEGER, NUMBER, BOOLEAN], 4))
     refund.docstring = f"{awkward_line(rng)}\n\n    The amount is in pounds.\n    "
     refund.returns = " -> str"
-    return [refund, _function(rng, "open"), refund]
+    namesake = replace(_function(rng, "count", BOOLEAN, STRING), name="count_stock")
+    return [refund, _function(rng, "open"), refund, namesake]
 
 
 def with_defaults(rng: Random) -> list[Function]:
