@@ -102,6 +102,7 @@ def _confirmed(trial: Trial, earlier: list[Trial], session: Session) -> Trial:
     attempt = trial.attempt
     if trial.broke:
         attempt.run_on_our_solution(session)
+    session.close()  # a new child has none of the files that the earlier cases left
     session.reload()
     if (alone := attempt.run(session)).finding:
         return alone if trial.broke else trial

@@ -12,7 +12,7 @@ from autograder.notebook import Cell, read_notebook
 from autograder.runner.grading import grade
 from autograder.runner.submission import Submission, recognise
 from autograder.runner.worker import Worker
-from tests.answers import answers, reference, submission
+from tests.answers import answers, answers_to, reference, submission
 
 LESSON = lesson_named(1)
 RIGHT = reference(LESSON)
@@ -189,3 +189,18 @@ def test_a_notebook_is_recognised_by_what_is_in_it(lesson):
     assert recognise(pasted + lesson.exercise) == lesson
     with pytest.raises(UnusableInput, match="this is a lesson"):
         recognise(read_notebook(lesson.lesson_path))
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_second_core_changes_no_result(number):
+    """Every part is wrong in turn, so stand-ins, second tries and cases run ahead all occur."""
+    lesson = lesson_named(number)
+    with Worker() as worker:
+        for part in lesson.parts:
+            wrong = next(each for each in reversed(answers_to(lesson, part)) if each.bug)
+            work = submission(lesson, reference(lesson) | {part: wrong.code})
+            verdicts = []
+            for worker.has_a_core_to_spare in (True, False):
+                parts = grade(work, worker).parts
+                verdicts.append([(p.score, [it.bug for it in p.findings]) for p in parts])
+            assert verdicts[0] == verdicts[1]
