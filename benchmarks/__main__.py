@@ -24,12 +24,14 @@ GROUPS = (
     "release",
     "install",
 )
+BY_NAME = "defaults", "install"
 
 
 def report_classes(chosen: list[Lesson]) -> None:
     ours = "Lesson", "Students", "Wall", "CPU", "Memory", "Regrade"
     heading(*ours, "Stock takes", "Stock on a trivial assignment takes")
-    sizes = [(lesson, 300, 8) for lesson in chosen] + [(chosen[0], 3000, 0)]
+    sizes = [(lesson, 200, 5) for lesson in chosen]
+    sizes += [(lesson, 3000, 0) for lesson in chosen if lesson.number == 2]  # the quickest
     for lesson, students, sample in sizes:
         it = classroom.measure(lesson, students, sample)
         costs = f"{it.ours.wall:.1f} s", f"{it.ours.cpu:.1f} s", f"{it.peak_mb:.0f} MB"
@@ -42,7 +44,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"of {GROUPS}; default: all but install"
+        "groups", nargs="*", metavar="GROUP", help=f"of {GROUPS}; default: all but {BY_NAME}"
     )
     parser.add_argument("--lessons", nargs="+", metavar="N", type=lesson_named, default=lessons())
     args = parser.parse_args()
@@ -52,7 +54,7 @@ def main() -> None:
     for folder in (ROOT / "autograder", sysconfig.get_path("purelib")):
         compileall.compile_dir(folder, quiet=2)  # both sides of every ratio have bytecode
     print(f"{os.cpu_count()} cores; `import anthropic` takes {import_time():.2f} s")
-    groups = args.groups or set(GROUPS) - {"install"}
+    groups = args.groups or set(GROUPS) - set(BY_NAME)
     if "checks" in groups:
         checks.report(args.lessons)
     if "commands" in groups:

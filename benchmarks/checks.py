@@ -108,7 +108,7 @@ def measure(lesson: Lesson, large: bool, workspace: Workspace) -> None:
         warm(path),
         in_a_kernel(path, lesson),
         after_a_save(path),
-        seconds(lambda: loopcourse("check", path), 5),
+        seconds(lambda: loopcourse("check", path)),
         seconds(lambda: python("-m", "pytest", path, cwd=workspace.root)),
         seconds(lambda: python("-m", "nbgrader", "validate", path.name, cwd=path.parent), 1),
     ]
@@ -129,5 +129,6 @@ def report(chosen: list[Lesson]) -> None:
         workspace = Workspace(Path(folder))
         workspace.update()
         for lesson in chosen:
-            for large in (False, True):
-                measure(lesson, large, workspace)
+            measure(lesson, False, workspace)
+            if lesson.number in (1, 6):  # a notebook's size costs the same in every lesson
+                measure(lesson, True, workspace)

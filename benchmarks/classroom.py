@@ -25,6 +25,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -145,9 +146,15 @@ def time_stock(folder: Path, lesson: Lesson, sample: list[str], students: int) -
     return _time_autograde(course, lesson.stem, sample, students)
 
 
-def time_trivial(folder: Path, sample: list[str], students: int) -> Cost:
+@cache
+def time_trivial(sample_size: int, students: int) -> Cost:
     """One answer and one assert, so that all of stock's time is its own."""
-    course, file = folder / "trivial", Path("sum", "sum.ipynb")
+    with tempfile.TemporaryDirectory() as course:
+        return _time_trivial(Path(course), [f"s{n}" for n in range(sample_size)], students)
+
+
+def _time_trivial(course: Path, sample: list[str], students: int) -> Cost:
+    file = Path("sum", "sum.ipynb")
     answer = "def add(a, b):\n    ### BEGIN SOLUTION\n    return a + b\n    ### END SOLUTION"
     cells = [
         _code_cell(answer, grade_id="answer", solution=True, grade=False, locked=False),
@@ -212,7 +219,7 @@ def measure(lesson: Lesson, students: int, sample_size: int) -> Row:
         regrade = time_regrade(folder)
         sample = Random(1).sample(names, min(sample_size, students))
         stock = time_stock(folder, lesson, sample, students) if sample else None
-        trivial = time_trivial(folder, sample, students) if sample else None
+        trivial = time_trivial(len(sample), students) if sample else None
         theirs = stock_scores(folder / "stock") if sample else {}
         for name in sample:
             if theirs.get(name) != scores[name]:

@@ -31,7 +31,7 @@ def loopcourse(*arguments: object, cwd: Path | None = None) -> str:
 
 
 def import_time() -> float:
-    return seconds(lambda: python("-c", "import anthropic"), 5)
+    return seconds(lambda: python("-c", "import anthropic"))
 
 
 def cell(time: float, unit: float) -> str:
