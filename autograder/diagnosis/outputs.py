@@ -32,10 +32,21 @@ def _mentions(text: str, leaf: Any) -> bool:
         if _unquoted(repr(leaf)[1:-1]) in _unquoted(_WRAPPED_STRING.sub("", text)):
             return True
         lines = leaf.splitlines()  # which may be indented, or have a text block each
-        return len(lines) > 1 and all(_mentions(text, line) for line in lines)
+        return len(lines) > 1 and _has_in_order(text, lines)
     if leaf is None or isinstance(leaf, bool):
         return str(leaf) in text or json.dumps(leaf) in text
     return any(float(found) == leaf for found in re.findall(r"-?\d+(?:\.\d+)?", text))
+
+
+def _has_in_order(text: str, lines: list[str]) -> bool:
+    """A line that is there twice is needed twice. One that is escaped may be anywhere."""
+    end = 0
+    for line in map(str.strip, lines):
+        if (start := text.find(line, end)) >= 0:
+            end = start + len(line)
+        elif line in text or not _mentions(text, line):
+            return False
+    return True
 
 
 def _unquoted(text: str) -> str:

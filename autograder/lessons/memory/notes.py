@@ -36,7 +36,7 @@ def notes_on(shown: str, *, brief: bool = False) -> str:
     return f"{opening}\nDouble charges in what I was shown:{found or ' none.'}\n{_SMALL_PRINT}"
 
 
-def summary(prompt: Prompt, shown: str) -> Reply:
+def summary(prompt: Prompt, shown: str, *, in_blocks: bool = False) -> Reply:
     """Notes as JSON, as the input of the request's own tool, between its tags, or as prose."""
     if form := prompt.body.get("output_config", {}).get("format"):
         filled = _filled(form.get("schema", {}), notes_on(shown, brief=True))
@@ -50,7 +50,8 @@ def summary(prompt: Prompt, shown: str) -> Reply:
     if tags := _tags_asked_for(shown):
         notes = notes_on(shown, brief=True)
         return Reply(Think(), "\n".join(f"<{tag}>\n{notes}\n</{tag}>" for tag in tags))
-    return Reply(Think(), notes_on(shown))
+    notes = notes_on(shown)
+    return Reply(Think(), *(notes.splitlines(keepends=True) if in_blocks else [notes]))
 
 
 def _tags_asked_for(shown: str) -> list[str]:

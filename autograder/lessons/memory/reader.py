@@ -34,7 +34,7 @@ class Reader:
         return Reply(Think(), *notes, Call("read_page", page=page + 1))
 
 
-def note_taker(history: list[Json]) -> Script:
+def note_taker(history: list[Json], *, in_blocks: bool = False) -> Script:
     """Writes notes, unless the request is only more of `history` and asks for nothing new."""
 
     def script(prompt: Prompt) -> Reply:
@@ -42,7 +42,7 @@ def note_taker(history: list[Json]) -> Script:
         adds_words = Counter(shown.split()) - Counter(words_in(history).split())
         has_a_form = "format" in prompt.body.get("output_config", {})
         if adds_words or has_a_form or "name" in prompt.body.get("tool_choice", {}):
-            return summary(prompt, shown)
+            return summary(prompt, shown, in_blocks=in_blocks)
         return Reply(Think(), Call("read_page", page=progress_in(shown)[0] + 1))
 
     return script

@@ -12,7 +12,7 @@ RIGHT = {
     "system prompt": "adds a system prompt",
     "reverses results": "sends a reply's results in another order than its calls",
     "no spaces": "puts nothing between the answer's text blocks",
-    "more spaces": "puts a space and a blank line between the answer's text blocks",
+    "more spaces": "puts a space, a tab and Windows line ends between the answer's text blocks",
     "skips the last tools": "does not run the tools of reply number max_turns",
 }
 BROKEN = {
@@ -41,7 +41,7 @@ def make_loop(quirk: str = "plain") -> Callable[..., str]:
     def answer(blocks: list[Any]) -> str:
         texts = [block.text for block in blocks if block.type == "text"]
         texts = {"first text only": texts[:1], "last text only": texts[-1:]}.get(quirk, texts)
-        return {"no spaces": "", "more spaces": " \n\n"}.get(quirk, "\n").join(texts)
+        return {"no spaces": "", "more spaces": " \t\r\n\r\n"}.get(quirk, "\n").join(texts)
 
     def results_for(blocks: list[Any], functions: Json) -> list[Json]:
         calls = [block for block in blocks if block.type == "tool_use"]

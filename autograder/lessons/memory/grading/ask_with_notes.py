@@ -1,6 +1,5 @@
 """`ask_with_notes`: what goes into the system prompt, and what into the one message."""
 
-from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,7 +38,9 @@ def no_notes(rng: Random) -> Question:
 
 def awkward_words(rng: Random) -> Question:
     instructions, words, answer = (f"{it}: {awkward_text(rng)}" for it in ("Rules", "Why", "So"))
-    return Question(instructions, [], words, [answer, "Anything else?"])
+    more = " Take your time." * 700
+    blocks = [f"{answer}{more}", "Anything else", "?", "Take your time.", "?", "?"]
+    return Question(f"{instructions}{more}", [], f"{words}{more}", blocks)
 
 
 def some_notes(rng: Random) -> Question:
@@ -49,9 +50,13 @@ def some_notes(rng: Random) -> Question:
 
 
 def many_notes(rng: Random) -> Question:
-    notes = [f"{_NOTE} {visit}: {awkward_line(rng)}" for visit in rng.sample(range(100, 999), 30)]
+    """Some only seem to add nothing: they repeat another note, a part of one, or an instruction."""
+    case = awkward_words(rng)
+    short = [f"{_NOTE} {visit}." for visit in rng.sample(range(1000, 9999), 300)]
     odd = [f"{start} {_NOTE} {rng.randrange(100)}{end}" for start, end in _ODD_ENDS]
-    return awkward_words(rng)._replace(notes=[*odd, *notes, notes[-1]])
+    line, long = (f"{_NOTE}: {awkward_line(rng)}{' And so on.' * times}" for times in (0, 500))
+    alike = [line, line, line[:-2], line.upper(), "Take your time.", short[0], "7", "?!"]
+    return case._replace(notes=[*odd, *short, long, *alike, f"{_NOTE} 1 they paid."])
 
 
 def ask(harness: "Harness", case: Question) -> None:
@@ -77,10 +82,19 @@ def judge(case: Question, records: list[Record]) -> Finding | None:
         shown = compare_values(system, due, "your system prompt") if system else None
         return Finding(BUG, words, shown, place=exchange.place)
     got = record.value
-    if not isinstance(got, str) or "".join(got.split()) != "".join("".join(case.answer).split()):
+    if not isinstance(got, str) or not _is_all_of(case.answer, got):
         words = f"Your code returned {show_returned(record)}, not all the text of the reply."
-        return Finding("wrong-answer-returned", words, compare_values(str(got), case.answer[0]))
+        if len(case.answer) > 1:
+            words += f" It had {len(case.answer)} text blocks. Keep each one as it is."
+        shown = compare_values(str(got), "\n".join(case.answer))
+        return Finding("wrong-answer-returned", words, shown)
     return None
+
+
+def _is_all_of(blocks: list[str], got: str) -> bool:
+    """Only the whitespace between the blocks is free."""
+    same_words = "".join(got.split()) == "".join("".join(blocks).split())
+    return same_words and all(block in got for block in blocks)
 
 
 def _request_fault(case: Question, request: Json, system: str) -> str:
@@ -97,21 +111,31 @@ def _request_fault(case: Question, request: Json, system: str) -> str:
 
 
 def _notes_fault(case: Question, system: str) -> str:
-    for number, note in enumerate(case.notes, 1):
-        if note not in system:
-            which = f"note {number} of {len(case.notes)}"
-            return f"Your system prompt does not hold {which} word for word: {quoted(note)}."
-        if system.count(note) < case.notes.count(note):
-            return f"The note {quoted(note)} was given twice, and your system prompt has it once."
-    places = [system.index(words) for words in (case.instructions, *dict.fromkeys(case.notes))]
-    if system.count(_NOTE) > len(case.notes):
+    end, shares_a_line = system.index(case.instructions) + len(case.instructions), False
+    for note in case.notes:
+        if (start := system.find(note, end)) < 0:
+            return _missing_note(case, system)
+        shares_a_line |= "\n" not in system[end:start]
+        end = start + len(note)
+    if system.count(_NOTE) > "".join(case.notes).count(_NOTE):
         return "Your system prompt holds more notes than this call was given."
-    if places != sorted(places):
-        return "The instructions must come first, and then the notes in their order."
-    ends = [places[0] + len(case.instructions), *places[1:]]
-    if any("\n" not in system[one:other] for one, other in pairwise(ends)):
-        return 'Each note needs a line of its own. Put "\\n" before it.'
-    return ""
+    return 'Each note needs a line of its own. Put "\\n" before it.' if shares_a_line else ""
+
+
+def _missing_note(case: Question, system: str) -> str:
+    numbered = [(f"note {at} of {len(case.notes)}", it) for at, it in enumerate(case.notes, 1)]
+    for which, note in numbered:
+        if note not in system:
+            return f"Your system prompt does not hold {which} word for word: {quoted(note)}."
+    # The longest first, since a short note may be missed only as a part of a longer one.
+    given = "\n".join([case.instructions, *case.notes])
+    for which, note in sorted(numbered, key=lambda each: -len(each[1])):
+        if system.count(note) < given.count(note):
+            return (
+                f"Your system prompt leaves out {which}, {quoted(note)}. Add every note, even if "
+                "its words are also in another note or in the instructions."
+            )
+    return "The instructions must come first, and then the notes in their order."
 
 
 _FIRST = [no_notes, no_notes, awkward_words]

@@ -25,12 +25,13 @@ CONTRACT = Contract(limits={})
 
 
 def follow_ups(g: r.AnyGenerator) -> list[LoopCase]:
-    """One question is asked twice in a row."""
-    again = g.task()
+    """Every kind of result must be kept, and one question is asked twice in a row."""
+    again, odd = g.task(), g.tools.odd_calls(only_strings=False)
     questions = [
-        (g.task(), [Reply(Think(), *g.lookups(2)), Reply(g.sentence())]),
-        (g.awkward_task(), [*g.rounds(1, "Let me see."), g.awkward_answer()]),
-        *((again, [Reply(g.sentence())]) for _ in range(2)),
+        (again, [Reply(Think(), *g.lookups(2)), Reply(g.sentence())]),
+        (again, [Reply(g.sentence())]),
+        (g.awkward_task(), [Reply("Let me see.", *odd), g.awkward_answer()]),
+        (g.task(), [Reply(g.sentence())]),
     ]
     cases: list[LoopCase] = []
     said: list[Reply] = []

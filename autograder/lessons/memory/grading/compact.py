@@ -27,7 +27,7 @@ from autograder.lessons.memory.reader import note_taker
 from autograder.lessons.memory.shown import words_in
 from autograder.lessons.spec import Part, Steps
 from autograder.lessons.to_json import to_json
-from autograder.messages import Json, blocks_of, calls_in, role_of, text_of
+from autograder.messages import Json, blocks_of, calls_in, role_of, text_of, texts_of
 from autograder.record import Record
 from autograder.result import Finding
 
@@ -42,6 +42,7 @@ class Compactions(NamedTuple):
     keep_lasts: list[int | None]  # None: the argument is left out
     objects_every: int = 0
     later: list[Json] | None = None  # added to the first result, which is then compacted again
+    in_blocks: bool = False  # whether the summary comes as several text blocks
 
 
 def _pages(rng: Random, lines: list[int]) -> list[str]:
@@ -56,8 +57,10 @@ def three_rounds(rng: Random) -> Compactions:
 
 
 def with_thinking(rng: Random) -> Compactions:
-    rounds = (one_round(rng, it, before=[c.THINKING, c.REDACTED]) for it in _pages(rng, [2] * 3))
-    return Compactions(c.conversation(TASK, rounds), [4, 3, 0, 6], objects_every=2)
+    """The cut falls inside a round, before a question, at the end, and nowhere."""
+    rounds = [one_round(rng, it, before=[c.THINKING, c.REDACTED]) for it in _pages(rng, [2] * 3)]
+    rounds.insert(2, [says("user", "What is on the next page?")])
+    return Compactions(c.conversation(TASK, rounds), [6, 3, 0, 7], objects_every=2)
 
 
 def facts_everywhere(rng: Random) -> Compactions:
@@ -68,19 +71,27 @@ def facts_everywhere(rng: Random) -> Compactions:
     def fact() -> str:
         return f"{facts_in(next(pages))[0]}."
 
+    def deep_in_words() -> str:
+        return f"{'Bear with me. ' * 200}{fact()}{' That is all.' * 100}"
+
     stretches = [
         one_round(rng, long, f"{next(pages)}\n{awkward_text(rng)}", next(pages)),
         one_round(rng, next(pages), before=[text(fact())], after=[text(fact())]),
         one_round(rng, f"{next(pages)}\nThe rest is locked.", is_error=True),
-        [says("assistant", [text("I recall:"), text(fact())]), says("user", f"My bank: {fact()}")],
+        [says("assistant", [text("I recall:"), text(deep_in_words())])],
+        [says("user", deep_in_words())],
         [says("assistant", fact()), says("user", [text("Read on."), text(fact())])],
         one_round(rng, next(pages)),
     ]
-    return Compactions(c.conversation(f"{TASK}\n{awkward_text(rng)}", stretches), [None], 1)
+    messages = c.conversation(f"{TASK}\n{awkward_text(rng)}", stretches)
+    return Compactions(messages, [None], 1, in_blocks=True)
 
 
 def many_rounds(rng: Random) -> Compactions:
-    rounds = (one_round(rng, page) for page in _pages(rng, [0] * 60))
+    """The last message to be dropped is the user's."""
+    told, *pages = _pages(rng, [0] * 60)
+    rounds = [one_round(rng, page) for page in pages]
+    rounds.insert(-1, [says("assistant", "Anything else?"), says("user", facts_in(told)[0])])
     return Compactions(c.conversation(TASK, rounds), [2])
 
 
@@ -91,15 +102,20 @@ def one_message_to_drop(rng: Random) -> Compactions:
 
 
 def compacted_twice(rng: Random) -> Compactions:
+    """Both conversations are as long, so only what they say tells them apart."""
     pages = _pages(rng, [2] * 5)
     rounds = [one_round(rng, page, before=[c.THINKING]) for page in pages[:3]]
+    rounds.insert(0, [says("user", "Start at page 1.")])
     later = [message for page in pages[3:] for message in one_round(rng, page)]
     return Compactions(c.conversation(TASK, rounds), [2], 1, later)
 
 
 def compact_each(harness: "Harness", case: Compactions) -> None:
+    history: list[Json] = []
+    client = harness.client(note_taker(history, in_blocks=case.in_blocks), bind_thinking=True)
+
     def compact(messages: list[Json], keep_last: int | None) -> Any:
-        client = harness.client(note_taker(to_json(messages)), bind_thinking=True)
+        history[:] = to_json(messages)
         tools, rest = [copy.deepcopy(READ_PAGE)], [] if keep_last is None else [keep_last]
         kept = c.watched(harness, messages, partial(harness.call, client, messages, tools, *rest))
         harness.observe(tools_changed=tools != [READ_PAGE])
@@ -196,6 +212,8 @@ def _lost(old: list[Json], got: list[Json], record: Record) -> str:
             why = "Your request for a summary did not show it to the model."
             if any(fact in words_in(each.messages, each.request) for each in record.exchanges):
                 why = "The model put it in the summary, but your result lacks the whole summary."
+                if len(texts_of(record.replies[-1]["content"])) > 1:
+                    why += " It came in several text blocks, and `text_in(reply)` joins them."
             where = f"message {at} ({role_of(message)})"
             return f"The fact {quoted(fact)} was in {where}, and it is gone. {why}"
     return ""

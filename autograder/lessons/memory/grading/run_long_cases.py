@@ -48,9 +48,12 @@ def _ledger_case(g: AnyGenerator, task: str, ledger: Ledger) -> LedgerCase:
 
 
 def long_pages(g: AnyGenerator) -> LedgerCase:
-    """More than two windows of them, so that one summary is not enough."""
+    """Each is nearly the most that a round may add, and one has a line twice."""
     task = f"{TASK} (Audit {{{g.rng.randrange(1000, 9000)}}}, 100% of it.)"
-    return _ledger_case(g, task, make_ledger(g.rng, [78] * 17, range(1, 18)))
+    ledger = make_ledger(g.rng, [85] * 17, range(1, 18))
+    heading, line, _, *rest = ledger.pages[1].split("\n")
+    ledger.pages[1] = "\n".join([heading, line, line, *rest])
+    return _ledger_case(g, task, ledger)
 
 
 def sixty_pages(g: AnyGenerator) -> LedgerCase:

@@ -17,11 +17,11 @@ from autograder.lessons.loops.judging import judge_by, judge_case, whole
 from autograder.lessons.loops.running import run_case
 from autograder.lessons.memory.guesses import Intent
 from autograder.lessons.memory.intent import intent_of
+from autograder.lessons.shop import tool
 from autograder.lessons.spec import Part
 from autograder.loop_contract.contract import Contract
-from autograder.loop_contract.conversations import outline
 from autograder.loop_contract.replay import ExpectedRun
-from autograder.messages import blocks_of, of_type, text_of
+from autograder.messages import blocks_of, calls_in, of_type, results_in, role_of, text_of
 from autograder.model.script import Call, Prompt, Reply, Think
 from autograder.record import Record, ToolRun
 from autograder.result import Finding
@@ -34,6 +34,8 @@ CONTRACT = Contract(limits={})
 RESUMED = Contract(limits={}, may_shorten_conversation=True, sees_tool_runs=False)
 
 Files = dict[str, bytes]
+_CHECKPOINT = "run.v2.saved"
+_PAY_BACK = tool("pay_back", "Refund an order to its gift card.", id="integer")
 
 
 @dataclass(kw_only=True)
@@ -47,25 +49,32 @@ def cut_at_every_point(g: r.AnyGenerator) -> ResumedCase:
     """Any encoding will do for this text, if the file is read as it was written."""
     cuts = [(0, 0), (0, 1), (0, 2), (0, 3), (2, 0), (2, 1)]
     task = f"{g.task()} It is the crêpe pan."
-    return _three_refunds(g, g.tools.lookup(), task=task, cuts=cuts, legacy_encoding=True)
+    return _three_refunds(g, g.lookups(1), task=task, cuts=cuts, legacy_encoding=True)
 
 
 def awkward_text_is_saved(g: r.AnyGenerator) -> ResumedCase:
-    note = Call("read_note", id=g.tools.order())
-    return _three_refunds(g, note, task=g.awkward_task(), cuts=[(0, 2)])
+    odd = g.tools.odd_calls(only_strings=False)
+    return _three_refunds(g, odd, task=g.awkward_task(), cuts=[(0, 2)])
 
 
 def cut_late_in_the_longest_run(g: r.AnyGenerator) -> ResumedCase:
-    return _three_refunds(g, g.tools.lookup(), *g.rounds(6), cuts=[(0, 9)])
+    """The last round pays a refund too, through a tool with another name."""
+    case = _three_refunds(g, g.lookups(1), *g.rounds(5), cuts=[(0, 9)])
+    case.replies.insert(-2, Reply(Call(_PAY_BACK["name"], id=g.tools.order())))
+    case.tools.append(_PAY_BACK)
+    case.functions[_PAY_BACK["name"]] = lambda id: f"Refunded order {id} to its gift card"
+    return case
 
 
-def _three_refunds(g: r.AnyGenerator, other: Call, *more: Reply, **fields: Any) -> ResumedCase:
+def _three_refunds(
+    g: r.AnyGenerator, others: list[Call], *more: Reply, **fields: Any
+) -> ResumedCase:
     refunds = [Call("refund", id=g.tools.order()) for _ in range(3)]
     receipts = [g.tools.refund(**call.input) for call in refunds]
     answer = Reply(Think(), " ".join(receipts), "That is all.")
     case: ResumedCase = g.case(
         Reply(Think(), "Starting.", refunds[0]),
-        Reply(other, refunds[1]),
+        Reply(*others, refunds[1], "Nearly done."),
         Reply(Think(redacted=True), refunds[2]),
         *more,
         answer,
@@ -108,8 +117,8 @@ def _run_from(harness: "Harness", case: ResumedCase, files: Files) -> list[Files
         (folder / name).write_bytes(content)
     seed = len(list(harness.folder.iterdir()))  # a model gives new ids when it is asked again
     with harness.legacy_encoding() if case.legacy_encoding else nullcontext():
-        copies = _run(harness, case, folder / "run.json", keeps_copies=True, seed=seed)
-    harness.observe(bytes_at_start=sum(map(len, files.values())))
+        copies = _run(harness, case, folder / _CHECKPOINT, keeps_copies=True, seed=seed)
+    harness.observe(bytes_at_start=sum(map(len, files.values())), files_at_start=sorted(files))
     return copies
 
 
@@ -152,17 +161,20 @@ def _resume_fault(
         why = "What was on disk did not stop it, or was not read."
         why = "Nothing was on disk at that moment." if was_empty else why
         return Finding("resume-repeats-side-effect", f"Order {twice[0]} was refunded twice. {why}")
+    files = record.seen.get("files_at_start")
+    if before and files and not any(name.startswith(_CHECKPOINT) for name in files):
+        words = (
+            f"`path` named the file {_CHECKPOINT}, but your code had saved {files[0]}. Keep the "
+            "checkpoint at `path` itself."
+        )
+        return Finding("resume-loses-history", words)
     setup = replace(case, earlier_messages=None, resumes=True, side_requests=_summaries(record))
     if record.exchanges:  # a conversation that comes back unshortened must come back whole
         sent = record.exchanges[0].messages
         if [text_of(blocks_of(each)) for each in sent[:2]] == [case.task] * 2:
             words = "It sent the task twice. The saved conversation starts with the task already."
             return Finding("resume-loses-history", words, place=record.exchanges[0].place)
-        same = (
-            e.messages
-            for e in unbroken.exchanges
-            if _but_thinking(e.messages) == _but_thinking(sent)
-        )
+        same = (e.messages for e in unbroken.exchanges if _rounds(e.messages) == _rounds(sent))
         setup.earlier_messages = next(same, None)
     finding = judge_case(case, ExpectedRun(RESUMED, setup, record))
     if finding and was_empty and before:
@@ -174,12 +186,20 @@ def _resume_fault(
     return finding
 
 
-def _but_thinking(messages: list[Any]) -> object:
-    return outline(messages, thinking=False), [text_of(blocks_of(each)) for each in messages]
+def _rounds(messages: list[Any]) -> object:
+    """What tells a conversation that was only saved from one that was shortened or added to."""
+    return [
+        (
+            [call.get("id") for call in calls_in(each)],
+            len(results_in(each)),
+            text_of(blocks_of(each)) if role_of(each) != "assistant" else "",
+        )
+        for each in messages
+    ]
 
 
 def _refunds(runs: list[ToolRun]) -> Counter[object]:
-    return Counter(run.input.get("id") for run in runs if run.name == "refund")
+    return Counter(run.input.get("id") for run in runs if run.name in ("refund", _PAY_BACK["name"]))
 
 
 def _summaries(record: Record) -> set[int]:

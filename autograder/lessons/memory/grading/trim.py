@@ -46,7 +46,11 @@ def between_rounds(rng: Random) -> Cuts:
 
 
 def a_long_tail(rng: Random) -> Cuts:
+    """Nothing that is kept may be shortened, merged or left out for being said twice."""
     messages = [says(("user", "assistant")[at % 2], f"Message {at}.") for at in range(111)]
+    long = f" {awkward_text(rng)}{' And so on.' * 1000}\n"
+    messages[0], messages[50] = says("user", f"{TASK}{long}"), says("user", long)
+    messages[51:53] = one_round(rng, long * 2, before=[text(long), text("Yes."), text("Yes.")])
     return Cuts(messages, [104])
 
 
@@ -82,19 +86,24 @@ def with_questions(rng: Random) -> Cuts:
     return Cuts(messages, list(range(1, len(messages) - 1)), objects_every=2)
 
 
-def with_thinking(rng: Random, objects_every: int = 0) -> Cuts:
+def with_thinking(rng: Random) -> Cuts:
     stretches = [
         [says("assistant", "Which ledger?"), says("user", "The shop's.")],  # a cut of one message
         one_round(rng, "1", before=[c.THINKING]),
         one_round(rng, "2", "3", before=[c.REDACTED, c.THINKING, text("I am thinking.")]),
         one_round(rng, awkward_text(rng), before=[text("Very well."), c.THINKING]),
-        [says("assistant", [c.THINKING, text("Four so far.")])],
+        [says("assistant", [c.THINKING | {"thinking": "2 and 2."}, text("Four so far.")])],
     ]
-    return Cuts(c.conversation(TASK, stretches), [3, 6, 8, 9, 10], objects_every)
+    return Cuts(c.conversation(TASK, stretches), [3, 6, 8, 9, 10])
 
 
 def with_thinking_in_objects(rng: Random) -> Cuts:
-    return with_thinking(rng, objects_every=1)._replace(keep_lasts=[7, 9])
+    """It ends on results, and so their round may seem to need its thinking."""
+    return Cuts(with_thinking(rng).messages[:-1], [2, 6, 8], objects_every=1)
+
+
+def with_thinking_before_results(rng: Random) -> Cuts:
+    return Cuts(with_thinking(rng).messages[:-4], [1, 3], objects_every=2)
 
 
 def trim_each(harness: "Harness", case: Cuts) -> None:
@@ -216,6 +225,9 @@ PART = Part(
             basic=True,
         ),
         _step("never keeps a result without its call", inside_rounds, with_questions),
-        _step("drops thinking only after a cut", with_thinking, with_thinking_in_objects),
+        _step(
+            "drops thinking only after a cut",
+            *(with_thinking, with_thinking_in_objects, with_thinking_before_results),
+        ),
     ],
 )

@@ -3,6 +3,7 @@
 Each word of a sketch is a message. Small letters are a reply's calls, and capitals are their
 results: the same letter is the same name, input and output. "t" is a text block, "h" is a
 thinking block, "." is an answer and "?" is a question. After "=", each reply uses the same ids.
+After "!", every second result says that it is no error, which the others leave unsaid.
 """
 
 from collections import defaultdict
@@ -45,9 +46,10 @@ def build(sketch: str, calls: Calls) -> list[Json]:
     def result(letter: str) -> Json:
         id = ids[letter].pop(0) if ids[letter][1:] else next(iter(ids[letter]), f"toolu_{letter}")
         block = {"type": "tool_result", "tool_use_id": id, "content": calls[letter][2]}
-        return block | {"is_error": True} if letter == "f" else block
+        says = letter == "f" or ("!" in sketch and len(messages) % 4 == 0)
+        return block | {"is_error": letter == "f"} if says else block
 
-    for word in sketch.replace("=", "").split():
+    for word in sketch.replace("=", "").replace("!", "").split():
         content: object = {".": "That is all that I found.", "?": "Any tool_result?"}.get(word)
         if word.islower():
             ids.update({letter: [] for letter in word})
@@ -89,6 +91,12 @@ def unanswered_calls(rng: Random) -> list[Conversation]:
         "results in another order": "hab BA .",
         "a run whose last message asks for a tool": "a A b",
         "a second call with an old id, and no result": "= a A a ?",
+        "a call followed only by an answer": "a .",
+        "a call with no result, whose id is the start of another's": (
+            f"= ab{_OTHERS}c A{_OTHERS.upper()}C ."
+        ),
+        "two replies whose calls have no result": "a ? b ? .",
+        "a call with no result, early in a long chat": f"a ? {'. ? ' * 60}",
         "a chat with no calls": ". ? t T .",
         "a result that comes after the next reply": "a . A .",
         "a result that is an error": "f F .",
@@ -108,6 +116,10 @@ def orphan_results(rng: Random) -> list[Conversation]:
         "a result with text after it": "a AT .",
         "a result sent again after the answer": "a A . A",
         "a long chat with a fault in its middle": f"{'. ? ' * 60}. A {'. ? ' * 60}",
+        "a result with no call, between two that have one": "ab ACB .",
+        "an empty result with no call": "a AE .",
+        "an error result with no call": "a AF .",
+        "a result with no call, after the user's words": ". ? A",
         "two faults": ". C a ?",
         "a result with the wrong id": "a B .",
     }
@@ -124,6 +136,9 @@ def split_results(rng: Random) -> list[Conversation]:
         "three results in three messages": "abc C A B",
         "results, then the user's words": "ab AB ? T .",
         "the user's words between results": "ab A ? B",
+        "the user's words before two messages of results": "ab ? A B .",
+        "an error result in a message of its own": "af A F .",
+        "an empty result in a message of its own": "ea E AT .",
         "three calls, two results, two messages": "abc A B",
     }
     return _sketched(rng, sketches)
@@ -143,7 +158,13 @@ def repeats(rng: Random) -> list[Conversation]:
         "three repeats that span eleven calls": _rounds(f"aa{_OTHERS[:8]}a"),
         "three repeats that span eleven calls in three replies": "a A aijklmnop AIJKLMNOP a A",
         "a third result that comes after the user's words": "a A a A a ? A",
-        "repeats that the run recovers from": _rounds(f"aaab{_OTHERS}"),
+        "repeats that the run recovers from": _rounds(f"aaab{_OTHERS * 6}"),
+        "repeats late in a long run": _rounds(f"{_OTHERS * 6}aaa"),
+        "two calls that take turns": _rounds("ababab"),
+        "a third repeat in the middle of a reply with many calls": (
+            f"a A a A ba{_OTHERS} BA{_OTHERS.upper()} ."
+        ),
+        "three equal results, of which only some have is_error: False": f"! {_rounds('aaa')}",
         "repeats, and then a call with no result": "a A a A a A b ?",
     }
     return _sketched(rng, sketches)
@@ -151,8 +172,10 @@ def repeats(rng: Random) -> list[Conversation]:
 
 def near_repeats(rng: Random) -> list[Conversation]:
     """Two equal calls, and a third that differs from them in one way, or only seems to."""
-    said, box = awkward_text(rng), {"items": [1, 2], "to": "Leeds"}
-    input = {"box": box, "from": "Dundee", "via": "Galway"}
+    more = " And so on." * 200
+    said, box = f"{awkward_text(rng)}{more} Bay 1.{more}", {"items": [1, 2], "to": "Leeds"}
+    input = {"box": box, "from": "Dundee", "note": more, "size": 1, "via": "Galway"}
+    renamed = {key.replace("via", "with"): value for key, value in input.items()}
     thirds = {
         "its input's keys in another order": ("pack", dict(reversed(input.items())), said),
         "inner keys in another order": (
@@ -162,8 +185,19 @@ def near_repeats(rng: Random) -> list[Conversation]:
         ),
         "another order in a list": ("pack", input | {"box": box | {"items": [2, 1]}}, said),
         "two values swapped": ("pack", input | {"from": "Galway", "via": "Dundee"}, said),
+        "another name for one key": ("pack", renamed, said),
+        "one more key, whose value is None": ("pack", input | {"gift": None}, said),
+        'the string "1" in place of the number 1': ("pack", input | {"size": "1"}, said),
+        "a value in capital letters": ("pack", input | {"from": "DUNDEE"}, said),
+        "a long value that ends differently": ("pack", input | {"note": f"{more} "}, said),
         "another tool's name": ("wrap", input, said),
-        "a result that ends differently": ("pack", input, f"{said}."),
+        "a long result that ends differently": ("pack", input, f"{said}."),
+        "another number in the middle of a long result": (
+            "pack",
+            input,
+            said.replace("Bay 1", "Bay 2"),
+        ),
+        "a line break at the end of its result": ("pack", input, f"{said}\n"),
         "a result in capital letters": ("pack", input, said.upper()),
     }
     return [

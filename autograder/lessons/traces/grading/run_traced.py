@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.endings import crash
-from autograder.diagnosis.wording import plural
+from autograder.diagnosis.wording import plural, show_call
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase
 from autograder.lessons.loops.checks import LoopChecks
@@ -18,7 +19,7 @@ from autograder.lessons.shop import tool
 from autograder.lessons.spec import Part
 from autograder.loop_contract.contract import Contract
 from autograder.loop_contract.replay import ExpectedRun
-from autograder.model.script import Call, Outage, Reply
+from autograder.model.script import Call, Outage, Reply, Think
 from autograder.record import Record
 from autograder.result import Finding
 from autograder.traces.event_lines import BadLine, parse_events
@@ -29,6 +30,14 @@ if TYPE_CHECKING:
 API_KEY = "scripted-key-7f3a9c41d2e8"
 REFUSED = 403
 _PIN = "7~4"  # a short secret, which no id or number holds by chance
+_DETAILS = " Please try again later." * 250
+_LOG = (
+    "KeyError: 8251 was mended on Monday.\n",
+    "Error: none",
+    "Traceback (most recent call last): nothing since Monday",
+    '{"error": "none", "is_error": true}',
+    "\n  1 parcel failed, and was not found.\t ",
+)
 
 
 @dataclass(kw_only=True)
@@ -44,21 +53,33 @@ G = Generator[TracedCase, ShopTools]
 
 
 def after_an_earlier_run(g: G) -> list[TracedCase]:
+    """The file first ends with a run that was killed, and then with one that finished."""
     earlier = f'{{"event": "end", "status": "done", "note": "crêpe {g.rng.randrange(10**6)}"}}\n'
+    killed = '{"event": "request", "messages": [{"role": "user", "content": "Hello?"}]}\n'
     return [
-        g.case(*g.rounds(1), path="both.jsonl", earlier_text=earlier * 20_000),
+        g.case(*g.rounds(1), path="both.jsonl", earlier_text=earlier * 20_000 + killed),
         g.case(path="both.jsonl", max_turns=1),
     ]
 
 
 def tools_that_fail(g: G) -> TracedCase:
     says_error = g.tools.odd_calls(only_strings=True)[0]
-    return g.case(Reply(g.tools.lookup(), *g.tools.failing_calls(), says_error))
+    case = g.case(Reply(g.tools.lookup(), *g.tools.failing_calls(), says_error))
+    lines = [Call("read_log", line=at) for at in range(len(_LOG))]
+    case.replies[0] = Reply(*case.calls, *lines)
+    case.tools.append(tool("read_log", "One line of the shop's log.", line="integer"))
+    case.functions["read_log"] = lambda line: _LOG[line]  # which works, and only sounds wrong
+    return case
 
 
 def the_api_refuses(g: G) -> TracedCase:
     words = f"Workspace {g.rng.randrange(10**6)} is suspended"
     return g.case(Reply(*g.lookups(2)), Outage(REFUSED), error_message=words, watched=True)
+
+
+def an_unusual_error(g: G) -> TracedCase:
+    """It is an APIError, but neither a refusal nor a lost connection."""
+    return g.case(offline_after=0, bare_error=True, error_message="could not be read")
 
 
 def _secret(g: G, prefix: str) -> str:
@@ -67,20 +88,23 @@ def _secret(g: G, prefix: str) -> str:
 
 def _with_secrets(g: G, password: str, key: str, *then: Outage, **fields: Any) -> TracedCase:
     def log_in(account: dict[str, Any]) -> str:
-        return f"Signed in with {account['factors'][0]}, and again with {account['factors'][0]}"
+        return f"Signed in with {account['factors'][0]}. Tried:\n{account['factors'][0] * 70}"
 
     def book_courier() -> str:
         raise CourierDown(f"401 for /book?auth=Bearer%20{key}")  # in the middle of a word
 
-    account = {"factors": [password], "keys": nested({key: "courier"}), "id": key, "name": password}
-    asks = Reply(f"Trying {password}.", Call("log_in", account=account), Call("book_courier"))
+    depot = _secret(g, "d")  # in a tool's name
+    keys = nested({key: "courier", f"old {key}.": [[7, None, [password]]]})
+    account = {"factors": [password], "keys": keys, "id": key, "name": password}
+    calls = Call("log_in", account=account), Call(f"book_{depot}")
+    asks = Reply(Think(f"The key is {key}."), f"Trying {password}.", *calls)
     task = (
         f"My password is {password}. Book a collection with {key}, not {key.upper()}. PIN {_PIN}."
     )
-    case = g.case(*then, task=task, secrets=[password, key, _PIN], **fields)
+    case = g.case(*then, task=task, secrets=[password, key, _PIN, depot], **fields)
     case.replies[:0] = [asks, *([] if then else [Reply(f"Please change {password} soon.")])]
-    case.tools += [tool("log_in", "Sign in.", account="object"), tool("book_courier", "Book one.")]
-    case.functions |= {"log_in": log_in, "book_courier": book_courier}
+    case.tools += [tool("log_in", "Sign in.", account="object"), tool(calls[1].name, "Book one.")]
+    case.functions |= {"log_in": log_in, calls[1].name: book_courier}
     return case
 
 
@@ -136,7 +160,10 @@ def judge(cases: list[TracedCase], records: list[Record]) -> Finding | None:
         run = ExpectedRun(Contract(), case, whole(record))
         trace = TraceCheck(run, record.seen["before"], [*case.secrets, API_KEY], case.error_message)
         finding = (
-            _loop_fault(case, run) or trace.fault(record.seen["trace"]) or _if_killed(case, trace)
+            _loop_fault(case, run)
+            or trace.fault(record.seen["trace"])
+            or _output_changed(trace)
+            or _if_killed(case, trace)
         )
         if finding:
             finding.message = (
@@ -181,6 +208,24 @@ def _loop_fault(case: TracedCase, run: ExpectedRun) -> Finding | None:
     return finding
 
 
+def _output_changed(trace: TraceCheck) -> Finding | None:
+    """A tool event's text is the result's own, to the last space."""
+    events = parse_events(trace.run.record.seen["trace"].removeprefix(trace.earlier))
+    due = {each["id"]: each for each in trace.events_due() if each["event"] == "tool"}
+    for event in [] if isinstance(events, BadLine) else (each.raw for each in events):
+        if event["event"] != "tool" or not (wanted := due.get(event.get("id"))):
+            continue
+        got, sent = event.get("output"), wanted["output"]["sent"]
+        if sent and isinstance(got, str) and got not in (sent, wanted["output"]["returned"]):
+            words = (
+                f'The "output" of {show_call(wanted["name"], wanted["input"])} in your trace is '
+                'not exactly the text that the model got. Write `result["content"]` as it is.'
+            )
+            shown = compare_values(repr(got), repr(sent), "your trace")
+            return Finding("trace-misreports-run", words, shown)
+    return None
+
+
 def _if_killed(case: TracedCase, trace: TraceCheck) -> Finding | None:
     """Was the file whole, and free of secrets, whenever a model call or a tool run began?"""
     if not case.watched:
@@ -215,7 +260,8 @@ PART = Part(
             1,
             the_api_refuses,
             r.offline(error_message="Connection lost after 512 bytes"),
-            r.outage(529, error_message="Overloaded for now"),
+            an_unusual_error,
+            r.outage(529, error_message=f"Overloaded for now.{_DETAILS} Ticket 4417."),
             r.endless(max_turns=2),
             r.endless(),
             r.answers_on_turn(2),
