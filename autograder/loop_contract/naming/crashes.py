@@ -99,6 +99,7 @@ def crash_in_calls(
         why = "No function from this run's `functions` argument had run by then."
         if raised.message in map(repr, calls.outcomes[0].call["input"].values()):
             why += " The example's FUNCTIONS do not know the orders that a check asks about."
+            return _because(finding, "ignores-given-functions", why)
         return _because(finding, finding.bug, why)
     return explained(finding, raised)
 

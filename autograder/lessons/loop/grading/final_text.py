@@ -19,13 +19,17 @@ if TYPE_CHECKING:
     from autograder.lessons.harness import Harness
 
 
+def one_text(rng: Random) -> list[Reply]:
+    """Listed twice, so that the second case shows what was remembered from the first."""
+    return [Reply(f"Order {rng.randrange(1000, 9000)} has shipped.")]
+
+
 def replies(rng: Random) -> list[Reply]:
     first, second = f"Order {rng.randrange(1000, 9000)} has shipped.", awkward_text(rng)
     call = Call("get_order", id=rng.randrange(1000, 9000))
     search = {"type": "server_tool_use", "name": "web_search", "input": {"query": first}}
     source = {"type": "char_location", "cited_text": first, "document_index": 0}
     return [
-        Reply(first),
         Reply(Think("The order has shipped."), second),
         Reply(second, first, second),
         Reply(first, {"type": "text", "text": "shipped", "citations": [source]}, ".", "0"),
@@ -68,4 +72,6 @@ def _kind(block: Block) -> str:
     return "tool_use" if isinstance(block, Call) else "text"
 
 
-PART = Part("final_text", [Check("reads any reply", 1, [replies], read_each, judge)])
+PART = Part(
+    "final_text", [Check("reads any reply", 1, [one_text, one_text, replies], read_each, judge)]
+)

@@ -77,7 +77,7 @@ def _function(rng: Random, verb: str, *schemas: Json, defaults: tuple[Any, ...] 
 def one_string(rng: Random) -> list[Function]:
     """Its name is always the same, so a second case shows what was remembered from the first."""
     function = _function(rng, "count", STRING)
-    function.name = "count_stock"
+    function.name, function.schemas = "count_stock", {f"shelf{rng.randrange(100)}": STRING}
     return [function]
 
 
