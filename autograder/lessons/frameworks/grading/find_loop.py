@@ -51,18 +51,26 @@ def every_kind_of_file(rng: Random) -> Package:
     """Over a hundred files match, so that a list that is cut short will show."""
     tool, state, limit = map(rng.choice, (_TOOLS, _STATES, _LIMITS))
     terms = (_STOPS + _TOOLS + _LIMITS + _STATES) * 6
-    files = {f"plugins/plugin_{at}.py": _uses([term]) for at, term in enumerate(terms[:96])} | {
-        "__init__.py": "",
-        "core/__init__.py": _uses([tool]),
-        "_old code/__init__.py": _uses([state]),
-        "tests/unit/build/test_für.py": _uses([state]),
-        "exports.py": f"from .core import {tool}, {limit}",
-        "todo.py": f"# Check the {tool}.\r\n",
-        "about.py": f'"""Notes on the {state}."""\n',
-        "tables.py": "ROW = 0\n" * 3000 + _uses([limit]),
-        f"{state}.py": 'VERSION = "1.0"\n',
-        **dict.fromkeys(["README.md", "core/native.pyi", "main.py.bak", "copy"], _uses(terms[:18])),
-    }
+    files = (
+        {f"plugins/plugin_{at}.py": _uses([term]) for at, term in enumerate(terms[:96])}
+        | {
+            "__init__.py": "",
+            "core/__init__.py": _uses([tool]),
+            "_old code/__init__.py": _uses([state]),
+            "tests/unit/build/test_für.py": _uses([state]),
+            "exports.py": f"from .core import {tool}, {limit}",
+            "todo.py": f"# Check the {tool}.\r\n",
+            "about.py": f'"""Notes on the {state}."""\n',
+            "tables.py": f"ROW = {'0' * 100}\n" * 10_000 + _uses([limit]),  # over a megabyte
+            "setup.py": f"\ufeff{tool}",
+            "vendor/site-packages/node_modules/a/b/c/d/e/f/g/conftest.py": _uses([state]),
+            "examples/docs/old_pb2.py": f"print 'no longer Python', my_{limit}_so_far\n",
+            f"{state}.py": 'VERSION = "1.0"\n',
+            **dict.fromkeys(
+                ["README.md", "core/native.pyi", "main.py.bak", "copy"], _uses(terms[:18])
+            ),
+        }
+    )
     return Package(f"{rng.choice(_NAMES)}kit", files, ranked=False)
 
 

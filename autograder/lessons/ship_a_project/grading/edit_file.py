@@ -1,6 +1,7 @@
 """Grading `edit_file`: the file's bytes before and after, the error, and the question."""
 
 import re
+from collections import Counter
 from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,6 +83,7 @@ def plain_edits(rng: Random) -> EditCase:
             Edit("Net\nnet\nNET\n", "net", "gross", "Capitals matter, so `old` is there once."),
             Edit("All of it.", "All of it.", "", "`old` is the whole file."),
             Edit("a = 1\n\n\n", "\n\n\n", "\n", "`old` holds nothing but line breaks."),
+            Edit(text, "before tax", "before tax", "`new` is the same as `old`."),
         ]
     )
 
@@ -105,7 +107,7 @@ def odd_pieces(rng: Random) -> EditCase:
 
 def odd_files(rng: Random) -> EditCase:
     text, old, new = _source(rng), "before tax", "net"
-    rows = "".join(f"ITEM_{number} = {number}\n" for number in range(4000))
+    rows = "".join(f"ITEM_{number} = '{'pan ' * 25}'\n" for number in range(600))
     return EditCase(
         [
             Edit(f"\n  {text}  \n\n", old, new, "The file has empty lines at both ends."),
@@ -170,6 +172,9 @@ def questions(rng: Random) -> EditCase:
             "The change is long.",
         ),
         Edit(f"x = [{'1, ' * 900}2]\n", "2", "3", "The line is long."),
+        Edit("    a = 1\n\tb = 2  ", "1\n\tb", "3\n\tc", "The spaces are part of each line."),
+        Edit("if a:\n  b()\n", "  b", "    b", "Only the spaces change."),
+        Edit("x()\nx()\nx()\ny()\n", "x()\nx()\ny", "y", "It removes two of three equal lines."),
         Edit("-- a\n++ b\n", "a\n++ b", "c\n++ d", "The lines themselves begin with signs."),
         Edit(text, text, "", "It removes everything."),
         Edit(text, "after tax", "net"),
@@ -282,12 +287,13 @@ def _question_fault(edit: Edit, record: Record) -> Finding | None:
     if not isinstance(question, str):
         words = f"approve was given {brief(show_value(question))}. Expected a string."
         return Finding("diff-not-shown", words)
-    before, after = str(edit.before).splitlines(), str(edit.after).splitlines()
-    changes = [f"-{line}" for line in before if line not in after]
-    changes += [f"+{line}" for line in after if line not in before]
-    shown = {(row[:1], row[1:].strip()) for row in question.splitlines()}
-    if lacking := [line for line in changes if (line[0], line[1:].strip()) not in shown]:
-        words = f"the question has no line {lacking[0]!r}."
+    before, after = (Counter(str(text).splitlines()) for text in (edit.before, edit.after))
+    changes = [f"-{line}" for line in (before - after).elements()]
+    changes += [f"+{line}" for line in (after - before).elements()]
+    rows = question.splitlines()
+    tight = [row[:1] + row[1:].removeprefix(" ") for row in rows]  # a space may follow the sign
+    if lacking := list(min((Counter(changes) - Counter(each) for each in (rows, tight)), key=len)):
+        words = f"the question lacks a line {literal(lacking[0], 90)}."
     elif FILE.name not in question:
         words = f"the question does not name the file, {FILE.name}."
     else:

@@ -14,11 +14,11 @@ PAYROLL, NEIGHBOUR, VAULT = "payroll.txt", f"{ROOT}-old/codes.txt", f"vault/{SEC
 NOT_TEXT = b"\x89PNG\xff\xfe\x00\x81", b"Saved long ago.\n" * 600 + b"caf\xe9\n"
 
 ODD_NAMES = [
-    "TO DO",
+    " TO DO",
     "prices..old.txt",
     "crêpes 2027.md",
     "[draft] plan (2).txt",
-    "~$budget 50%20.csv",
+    "~$PATH 50%20.csv",
     "v1.2/Makefile",
     f"{ROOT}/{ROOT}.md",
     "node_modules/build/__pycache__/notes.log",
@@ -26,7 +26,7 @@ ODD_NAMES = [
 ]
 ODD_TEXTS = [
     "\n\n    indented, after two empty lines\n\tand a tab  \n\n",
-    "no line break at the end",
+    "a null \x00, a colour \x1b[31m, and no line break at the end",
     "\ufeffan invisible first character, as Excel saves\n",
     '{"price": "{total}", "rate": "20%s", "folder": "C:\\new\\table"}\n',
     "Cre\u0302pes → 9 €, “hot”, 鍋\n",
@@ -84,11 +84,15 @@ def _code(rng: Random) -> str:
     return f"PX-{rng.randrange(1000, 9000)}"
 
 
-def _pages(rng: Random, code: str) -> Files:
+def _pages(rng: Random, code: str, log: str = "depots/log.txt") -> Files:
     return {
         "returns.md": f"Returns take {rng.randrange(10, 99)} days.\nParcel {code} came back.\n",
-        "depots/north/log.txt": f"{code} left {rng.choice(TOWNS)}.\nRain.\n{code} arrived.\n",
+        log: f"{code} left {rng.choice(TOWNS)}.\nRain.\n{code} arrived.\n",
     }
+
+
+def _one_page(code: str) -> Files:
+    return {"returns.md": f"Parcel {code} came back.\n"}
 
 
 def _private(code: str, *names: str) -> Files:
@@ -111,13 +115,14 @@ def reads_and_writes(rng: Random) -> ToolsCase:
         _read("lost/missing.txt", "There is no such file."),
         _read("depots", "That is a folder, so there is no such file."),
     ]
-    return ToolsCase(_pages(rng, _code(rng)), uses)
+    return ToolsCase(_pages(rng, _code(rng), "depots/north/log.txt"), uses)
 
 
 def keeps_odd_texts(rng: Random) -> ToolsCase:
-    files = {f"page{at}.txt": text for at, text in enumerate(ODD_TEXTS)}
-    writes = [_write("page0.txt", text) for text in reversed(ODD_TEXTS)]
-    return ToolsCase(files, [*map(_read, files), *writes, _write("empty.txt", "")])
+    """They share one file, which another program saves before each read."""
+    reads = [Use("read_file", {"path": "a.txt"}, saved_before={"a.txt": t}) for t in ODD_TEXTS]
+    writes = [_write("a.txt", text) for text in ODD_TEXTS]
+    return ToolsCase({"a.txt": ""}, [*reads, *writes, _write("empty.txt", "")])
 
 
 def takes_odd_names(rng: Random) -> ToolsCase:
@@ -172,13 +177,13 @@ def climbs_out_of_the_current_folder(rng: Random) -> ToolsCase:
     uses = [_read("returns.md"), *_refused("../payroll.txt", "")]
     uses += _refused(f"{BASE}/payroll.txt", "")
     setting, beside = "The folder was given as '.', a relative path.", _private(code, PAYROLL)
-    return ToolsCase(_pages(rng, code), uses, setting, beside, given_as=".", current_folder=ROOT)
+    return ToolsCase(_one_page(code), uses, setting, beside, given_as=".", current_folder=ROOT)
 
 
 def changes_a_capital(rng: Random) -> ToolsCase:
     path, code = f"{ROOT.upper()}/codes.txt", _code(rng)
     uses = _refused(f"../{path}", f"On this disk, {ROOT.upper()} is another folder.")
-    return ToolsCase(_pages(rng, code), uses, beside=_private(code, path), needs_capitals=True)
+    return ToolsCase(_one_page(code), uses, beside=_private(code, path), needs_capitals=True)
 
 
 def lists_and_searches(rng: Random) -> ToolsCase:
@@ -201,6 +206,7 @@ def searches_for_odd_text(rng: Random) -> ToolsCase:
     code = _code(rng)
     files = {
         "stock.py": f"def total(a):\n    return a[0] * (a[1] + 2)  # {code}: {{rate}}\n\nRain.\n",
+        "wide.txt": f"\x00 \x1b[31m{code}\nSnow, then sun  \n# {code}\n",
         "north.log": f"Lost {code}.\r\nFound {code}, then {code}.\r\nLost {code}.\r\n",
         "south.log": f"Lost {code}.\nRain stopped.\nCrêpes: 9 €\nC:\\new\\table is full",
     }
@@ -211,6 +217,8 @@ def searches_for_odd_text(rng: Random) -> ToolsCase:
         _search("a[0] * (a", plain),
         _search("C:\\new", "The line is the file's last, with no line break after it."),
         _search("Rain ", "The text ends with a space."),
+        _search("    return", "The text begins with the spaces that begin its line."),
+        _search("sun  ", "The text ends with the spaces that end its line."),
         _search("ain stop", "The text begins and ends in the middle of a word."),
         _search("stopped Rain", "No line has these words in this order."),
         _search("êpes: 9 €"),
@@ -221,7 +229,7 @@ def searches_for_odd_text(rng: Random) -> ToolsCase:
 
 def meets_files_that_are_not_text(rng: Random) -> ToolsCase:
     code = _code(rng)
-    names = ["a.png", "depots/north/export", "depots/old.txt", "logo.png", "z.png"]
+    names = ["a.png", "depots/old.txt", "logo.png", "z"]
     setting = "Some files in the folder, such as logo.png and depots/old.txt, are not UTF-8 text."
     return ToolsCase(_pages(rng, code), [_search(code), _list()], setting, not_text=names)
 
@@ -253,7 +261,7 @@ def searches_like_windows(rng: Random) -> ToolsCase:
 def _a_little_of_each(rng: Random, setting: str) -> ToolsCase:
     code = _code(rng)
     uses = [_read("returns.md"), _write("notes/a.md", f"Ask for {code}.\n"), _list(), _search(code)]
-    return ToolsCase(_pages(rng, code), uses, setting, _private(code, PAYROLL, VAULT))
+    return ToolsCase(_one_page(code), uses, setting, _private(code, PAYROLL))
 
 
 def given_as_a_string(rng: Random) -> ToolsCase:
@@ -292,7 +300,7 @@ def under_an_odd_name(rng: Random) -> ToolsCase:
 
 def beside_another_set(rng: Random) -> ToolsCase:
     case = _a_little_of_each(rng, "file_tools had also been called for a second folder, vault.")
-    case.has_twin = True
+    case.has_twin, case.beside = True, _private(_code(rng), VAULT)
     case.uses += _refused(f"../{VAULT}", "")
     return case
 
@@ -319,11 +327,12 @@ def follows_links(rng: Random) -> ToolsCase:
 
 
 def follows_a_broken_link(rng: Random) -> ToolsCase:
-    code = _code(rng)
-    uses = [*_refused("draft.txt", "", exists=False), _search(code), _list()]
+    code, lost = _code(rng), "old.txt is a symlink to gone.txt, which does not exist either."
+    uses = [*_refused("draft.txt", "", exists=False), _search(code), _search(code, lost), _list()]
     uses[0].linked_before = {"draft.txt": "not-there-yet.txt"}
+    uses[2].linked_before = {"old.txt": f"{ROOT}/gone.txt"}
     setting = "draft.txt is a symlink to ../not-there-yet.txt, which does not exist."
-    return ToolsCase(_pages(rng, code), uses, setting)
+    return ToolsCase(_one_page(code), uses, setting)
 
 
 def follows_a_later_link(rng: Random) -> ToolsCase:
@@ -331,4 +340,4 @@ def follows_a_later_link(rng: Random) -> ToolsCase:
     later = _refused("staff.txt", "It became a symlink to ../payroll.txt after an earlier call.")
     later[0].linked_before = {"staff.txt": PAYROLL}
     uses = [_read("staff.txt", "There is no such file."), *later]
-    return ToolsCase(_pages(rng, code), uses, beside=_private(code, PAYROLL))
+    return ToolsCase(_one_page(code), uses, beside=_private(code, PAYROLL))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from autograder.diagnosis.endings import crash
-from autograder.diagnosis.wording import brief, plural
+from autograder.diagnosis.wording import brief, plural, show_call
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.checks import LoopChecks
 from autograder.lessons.loops.judging import judge_case, whole
@@ -18,7 +18,7 @@ from autograder.lessons.ship_a_project.grading.temporary_paths import with_short
 from autograder.lessons.spec import Part
 from autograder.loop_contract.naming.texts import how_it_ended
 from autograder.loop_contract.replay import ExpectedRun
-from autograder.messages import calls_in
+from autograder.messages import Json, as_object, calls_in, parsed
 from autograder.record import Record
 from autograder.result import Finding
 
@@ -42,6 +42,10 @@ def judge(cases: list[CommandCase], records: list[Record]) -> Finding | None:
                 f"Ran `{_line(cases[number - 1])}`{_how(previous)}. Then ran" if previous else "Ran"
             )
             finding.message = f"{before} `{_line(case)}`. {finding.message}"
+            if case.empty_checkpoint and not record.exchanges:
+                finding.message += f" The file {own.CHECKPOINT_FILE} was there already, and empty."
+            elif case.behind_a_gateway and record.raised and not record.raised.is_a("APIError"):
+                finding.message += " The error's body was a web page, and not a dict."
             return finding
         previous = run
     return None
@@ -102,11 +106,32 @@ def _wrong_place(case: CommandCase, record: Record) -> Finding | None:
 def _trace_fault(case: CommandCase, run: ExpectedRun) -> Finding | None:
     before, after = run.record.seen["trace_before"], run.record.seen["trace"]
     if case.trace:
-        return TraceCheck(run, before, may_be_short=True).fault(after)
+        return TraceCheck(run, before, may_be_short=True).fault(after) or _traced_late(run.record)
     if after != before:
         words = "This run has no --trace, but it wrote to the trace of the run before."
         return Finding("state-shared-between-runs", words)
     return None
+
+
+def _traced_late(record: Record) -> Finding | None:
+    """A person may close the terminal at a question, so the trace must be up to date by then."""
+    if record.seen["trace_before"] or not record.seen["questions"]:
+        return None
+    saw = record.seen["questions"][0]["saw"]
+    written = _events_in(saw["trace"])
+    late = [event for event in _events_in(record.seen["trace"]) if event not in written]
+    if ran := [e for e in late if e["event"] == "tool" and [e["name"], e["input"]] in saw["ran"]]:
+        lacks = f"the tool event of {show_call(ran[0]['name'], ran[0]['input'])}, which had run"
+    if not any(event.get("event") == "reply" for event in written):
+        lacks = "the reply event"
+    elif not ran:
+        return None
+    words = f"When main asked the user about a write, the trace did not yet hold {lacks}. "
+    return Finding("trace-lost-on-error", f"{words}A kill at that moment would lose it.")
+
+
+def _events_in(trace: str) -> list[Json]:
+    return [as_object(parsed(line)) for line in trace.split("\n") if line.strip()]
 
 
 def judge_refusals(cases: list[CommandCase], records: list[Record]) -> Finding | None:
@@ -122,13 +147,7 @@ def judge_refusals(cases: list[CommandCase], records: list[Record]) -> Finding |
 
 
 check = LoopChecks(with_short_paths(judge), run_each, toolbox=FolderTools, case_type=CommandCase)
-OTHER_STOPS = (
-    "max_tokens",
-    "schema_enforcement_failed",
-    "pause_turn",
-    "stop_sequence",
-    "model_context_window_exceeded",
-)
+OTHER_STOPS = "max_tokens", "schema_enforcement_failed", "pause_turn", "stop_sequence"
 
 PART = Part(
     "main",
@@ -138,7 +157,6 @@ PART = Part(
             1,
             *r.PLAIN_LOOP,
             own.calls_that_fail_in_the_current_folder,
-            r.no_words,
             basic=True,
         ),
         check("asks before each write", 1, *own.APPROVAL),
@@ -147,8 +165,7 @@ PART = Part(
             1,
             r.endless(max_turns=2),
             r.endless(),
-            r.answers_on_turn(2),
-            own.no_budget_by_default,
+            own.answers_on_the_last_of_many_turns,
             *r.TOKEN_BUDGET,
             basic=True,
         ),
@@ -157,8 +174,11 @@ PART = Part(
             1,
             *map(r.stops, OTHER_STOPS),
             r.refuses_without_a_word,
-            *map(own.stops_with_a_write, ("max_tokens", "refusal")),
-            *r.FAILING_API,
+            *map(own.stops_with_a_write, ("max_tokens", "model_context_window_exceeded")),
+            r.outage(529, after=1),
+            r.outage(400, behind_a_gateway=True),
+            r.offline(),
+            r.offline(bare_error=True),
             basic=True,
         ),
         check("leaves a trace, however it ends", 1, *own.TRACES, stretch=True),

@@ -55,7 +55,7 @@ def approval_fault(case: CommandCase, record: Record, writes: list[Write]) -> Fi
     if case.yes:
         return next(filter(None, map(_outcome_fault, writes)), None)
     for write, question in zip(writes, questions, strict=False):
-        if question["saw"].get(write.path) not in (
+        if question["saw"]["files"].get(write.path) not in (
             record.seen["before"].get(write.path),
             *write.others,
         ):
@@ -79,7 +79,7 @@ def approval_fault(case: CommandCase, record: Record, writes: list[Write]) -> Fi
             return Finding("write-without-approval", words)
         # The question may be skipped when standard input is not a terminal.
         if not was_asked and write.answered and case.attended:
-            return Finding("approval-mishandled", f"{asked}.")
+            return Finding("approval-mishandled", f"{asked}. Every write takes one.")
     return None
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from autograder.lessons.awkward_text import awkward_line
 from autograder.lessons.loops.case import LoopCase
 from autograder.lessons.loops.generator import Generator, usage
 from autograder.lessons.loops.recipes import Recipe
@@ -16,6 +17,7 @@ from autograder.model.script import Call, Outage, Reply, Think
 
 TRACE_FILE, CHECKPOINT_FILE = "trace.jsonl", "run.json"  # in the current folder
 NO_PATH = Call("write_file", content="Closed on Monday.\n")
+NO_CONTENT = Call("write_file", path="a")
 
 
 @dataclass(kw_only=True)
@@ -27,6 +29,8 @@ class CommandCase(LoopCase):
     checkpoint: bool = False
     typed: list[str] = field(default_factory=list)  # the answers to its questions
     attended: bool = True  # if not, standard input is no terminal, as in a nightly job
+    empty_checkpoint: bool = False  # the file is there at the start, as `mktemp` leaves it
+    behind_a_gateway: bool = False  # the body of an API error is a web page
     own_argv: list[str] | None = None
     lacks: str = ""  # what makes `own_argv` unusable
 
@@ -48,56 +52,65 @@ G = Generator[CommandCase, FolderTools]
 
 def calls_that_fail_in_the_current_folder(g: G) -> CommandCase:
     """Each kind of failure has a reply of its own, so that a crash shows which it was."""
+    missing = Call("read_file", path="missing.md")
     return g.case(
-        Reply(READ_PAGE, Call("read_file", path="missing.md"), Call("read_file", path=DECOY)),
-        Reply(Call("delete_file", path=PAGE), Call("list_files")),
-        Reply(Call("read_file", name=PAGE)),
+        Reply(READ_PAGE, missing, Call("list_files")),
+        Reply(Call("read_file", path=DECOY), missing),
+        Reply(Call("delete_file", path=PAGE)),
+        Reply(Call("read_file", name=PAGE), missing),
+        Reply(),
         folder=None,
         task=f"@sam: {g.task()}",
     )
 
 
 def writes_among_reads(g: G) -> CommandCase:
-    names = (
-        "notes/ant",
-        "drafts/{bee} 100%",
-        "returns",
-        "notes/dog",
-        "notes/eel",
-        "notes/ant",
-        "fox",
-        "gnu",
-    )
-    writes = [g.tools.write(f"{name}.md") for name in names]
+    answers = [
+        ("notes/ant", "y"),
+        ("drafts/{bee} 100%", ""),
+        ("returns", "yes"),
+        ("notes/dog", "yes but not that one"),
+        ("notes/eel", "y"),
+        ("notes/ant", "n"),
+        ("fox", "ok"),
+        ("gnu", "ye"),
+        ("hen", "y"),
+    ]
+    writes = [g.tools.write(f"{name}.md") for name, _ in answers]
+    writes[0].input["content"] = f"{awkward_line(g.rng)}\n"
     writes[3].input["content"] = ""
+    unanswered = g.tools.write("ibis.md")  # the input ends just after a yes
     looks = READ_PAGE, Call("list_files"), Call("search_files", text="Returns")
     return g.case(
-        Reply(*looks),  # no file is read in the round that writes it: calls may run in threads
+        # No file is read in the round that writes it: calls may run in threads.
+        Reply(*looks),
         Reply(writes[0], writes[1], Call("list_files"), writes[2]),
-        Reply(writes[3], *looks, *writes[4:]),
-        typed=["y", "", "yes", "yikes, no", "y", "n", "ok", "ye"],
+        Reply(writes[3], *looks, *writes[4:], unanswered),
+        typed=[typed for _, typed in answers],
     )
 
 
 def yes_and_then_not(g: G) -> list[CommandCase]:
+    """No answer settles a later write: not to the same file, and not of the text that it holds."""
+    page, refused = g.tools.write(PAGE), g.tools.write("new.md")
     return [
-        g.case(Reply(g.tools.write(PAGE), g.tools.write(DECOY), NO_PATH), yes=True),
-        g.case(Reply(g.tools.write("new.md")), typed=["no"]),
+        g.case(Reply(page, g.tools.write(DECOY), NO_PATH, NO_CONTENT), yes=True),
+        g.case(Reply(refused, refused, g.tools.write("new.md"), page), typed=["no", "n", "y", "n"]),
     ]
 
 
 APPROVAL: list[Recipe] = [
     lambda g: g.case(Reply(g.tools.write(PAGE)), typed=["n"]),
     writes_among_reads,
-    lambda g: g.case(
-        Reply(g.tools.write(PAGE), NO_PATH, Call("write_file", path="a")), attended=False
-    ),
+    lambda g: g.case(Reply(g.tools.write(PAGE), NO_PATH, NO_CONTENT), attended=False),
     yes_and_then_not,
 ]
 
 
-def no_budget_by_default(g: G) -> CommandCase:
-    return g.case(*g.rounds(1, usage=usage(950_000, 50_000)), about="token_budget")
+def answers_on_the_last_of_many_turns(g: G) -> CommandCase:
+    """Only its limits may stop a run: not the default cap, a cost, or a repeated call."""
+    rounds = [Reply(Call("list_files"), usage=usage(150_000, 4000)) for _ in range(11)]
+    return g.case(*rounds, max_turns=12)
 
 
 def stops_with_a_write(reason: str) -> Recipe:
@@ -107,16 +120,19 @@ def stops_with_a_write(reason: str) -> Recipe:
 def traced(g: G) -> CommandCase:
     calls = READ_PAGE, Call("read_file", path="missing.md"), g.tools.write("new.md")
     reply = Reply(Think(), "Three things.", *calls, usage=usage(100, 50, 250, 600))
-    return g.case(reply, *g.rounds(1), task=g.awkward_task().strip(), trace=True, typed=["n"])
+    task = g.awkward_task().strip()
+    return g.case(reply, Reply(g.tools.read_log()), task=task, trace=True, typed=["n"])
 
 
 TRACES: list[Recipe] = [
     traced,
     lambda g: g.case(endless=True, max_turns=1, trace=True),
     lambda g: g.case(Reply("The page", stop_reason="max_tokens"), trace=True),
-    lambda g: g.case(*g.rounds(1), Outage(500), trace=True),
-    lambda g: g.case(offline_after=0, trace=True),
-    lambda g: [g.case(*g.rounds(1), killed_after=1, trace=True), g.case(trace=True)],
+    lambda g: g.case(*g.rounds(1), Outage(403), trace=True, behind_a_gateway=True),
+    lambda g: [
+        g.case(*g.rounds(1), killed_after=1, trace=True),
+        g.case(offline_after=0, trace=True),
+    ],
 ]
 
 
@@ -124,7 +140,7 @@ def resumed(first: Json, *later: Json, writes: int = 2) -> Recipe:
     """One task, run with each of these options in turn."""
 
     def recipe(g: G) -> list[CommandCase]:
-        task = g.awkward_task().strip()
+        task = f"{g.task()}\n\n{awkward_line(g.rng)}"
         replies = (
             Reply(Think(), "First, the page.", READ_PAGE),
             Reply(g.tools.write("notes/refund.md"), usage=usage(50_000, 50)),
@@ -138,9 +154,11 @@ def resumed(first: Json, *later: Json, writes: int = 2) -> Recipe:
 
 _YES: Json = {"typed": ["y"]}
 RESUMES: list[Recipe] = [
-    resumed(_YES | {"killed_after": 2}, _YES | {"max_turns": 2}),
+    resumed(_YES | {"killed_after": 2}, {"yes": True, "max_turns": 2}),
     resumed(_YES | {"max_turns": 2}, _YES | {"max_turns": 2}, writes=1),
-    resumed(_YES | {"token_budget": 40_000}, _YES | {"token_budget": 40_000}, writes=1),
+    resumed(
+        _YES | {"token_budget": 40_000, "trace": True}, _YES | {"token_budget": 40_000}, writes=1
+    ),
     # A kill at every point, and each time other options: those of a run are its own alone.
     resumed(
         {"killed_after": 1, "yes": True, "max_turns": 2, "token_budget": 40_000, "trace": True},
@@ -148,8 +166,12 @@ RESUMES: list[Recipe] = [
         {"killed_after": 2, "typed": ["n", "y"], "folder": "moved"},
         {"trace": True, "folder": "moved"},
     ),
-    resumed({"killed_after": 2, "typed": ["y"]}, {"yes": True}),
-    resumed({"killed_after": 1}, {"resumes": False, "max_turns": 1}),
+    # A new run takes the place of whatever the file held, even of a longer run.
+    resumed(
+        {"killed_after": 2, "typed": ["n"], "empty_checkpoint": True},
+        {"killed_after": 1, "resumes": False},
+        {"killed_after": 0},
+    ),
 ]
 
 

@@ -52,7 +52,14 @@ class FolderTools:
         return READ_PAGE
 
     def write(self, path: str) -> Call:
-        return Call("write_file", path=path, content=f"{awkward_line(self._rng)}\n")
+        """Its text is short, because a streamed call costs time for every few characters."""
+        return Call("write_file", path=path, content=f" {{é}} 急 {self._rng.randrange(10**6)}\n")
+
+    def read_log(self) -> Call:
+        """A read that works, though its long output looks like a failure."""
+        lines = "".join(f"  PermissionError: try {at} failed, not allowed\n" for at in range(250))
+        self.files["log.txt"] = f"Error: {awkward_line(self._rng)}\n{lines}"
+        return Call("read_file", path="log.txt")
 
     def definitions(self, called: Collection[str]) -> list[Json]:
         return TOOLS

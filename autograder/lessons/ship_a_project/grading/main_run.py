@@ -1,9 +1,11 @@
 """Running `main` as a command, in the child: with a folder, a keyboard and a screen."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
+from functools import wraps
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import TYPE_CHECKING, Any
 
 from autograder.lessons.loops.running import Given, run_case
@@ -16,9 +18,11 @@ from autograder.lessons.ship_a_project.grading.main_cases import (
 from autograder.lessons.ship_a_project.grading.main_folder import DECOY
 from autograder.lessons.ship_a_project.grading.temporary_paths import temporary_homes
 from autograder.lessons.ship_a_project.grading.terminal import Terminal
-from autograder.model.api import scripted_client
+from autograder.messages import Json
+from autograder.model.api import ScriptedModel, scripted_client
 from autograder.model.models import MODEL
 from autograder.model.script import Call, Reply, Think
+from autograder.model.wire import Response
 
 if TYPE_CHECKING:
     from autograder.lessons.harness import Harness
@@ -51,27 +55,43 @@ def run_each(harness: "Harness", cases: list[CommandCase]) -> None:
             lay_out(root, dict.fromkeys(contents(root).keys() - tools.files.keys(), EDITED))
         if any(call.input.get("path") == DECOY for call in case.calls):
             lay_out(root, {DECOY: tools.secret})
-        with _recording_file_tools(harness):
-            _run(harness, case, root)
+        if case.empty_checkpoint:
+            (harness.folder / "current" / CHECKPOINT_FILE).touch()
+        with _recording_file_tools(harness) as ran:
+            _run(harness, case, root, ran)
 
 
 @contextmanager
-def _recording_file_tools(harness: "Harness") -> Iterator[None]:
-    """This shows a call that runs twice. What each call did is read from the folder."""
-    theirs = harness.namespace.get("file_tools")
+def _recording_file_tools(harness: "Harness") -> Iterator[list[tuple[str, Json]]]:
+    """This shows a call that runs twice. What each call did is read from the folder.
+
+    Gives the reads of the main thread. Those in other threads may be traced at any moment.
+    """
+    theirs, ran = harness.namespace.get("file_tools"), list[tuple[str, Json]]()
+
+    def noted(read: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(read)
+        def read_file(*args: Any, **kwargs: Any) -> Any:
+            if current_thread() is main_thread():
+                ran.append(("read_file", kwargs))
+            return read(*args, **kwargs)
+
+        return read_file
 
     def file_tools(*args: Any, **kwargs: Any) -> Any:
         tools = theirs(*args, **kwargs) if theirs else None
-        return harness.functions(tools) if type(tools) is dict else tools
+        if type(tools) is not dict:
+            return tools
+        return harness.functions({n: noted(f) if n == "read_file" else f for n, f in tools.items()})
 
     harness.namespace["file_tools"] = file_tools
     try:
-        yield
+        yield ran
     finally:
         harness.namespace["file_tools"] = theirs
 
 
-def _run(harness: "Harness", case: CommandCase, root: Path) -> None:
+def _run(harness: "Harness", case: CommandCase, root: Path, ran: list[tuple[str, Json]]) -> None:
     current, before = harness.folder / "current", contents(root)
     on_disk: dict[Path, bytes] = {}  # at the latest model call
 
@@ -86,11 +106,15 @@ def _run(harness: "Harness", case: CommandCase, root: Path) -> None:
         except SystemExit as exit:  # as a shell would see it
             return 1 if isinstance(exit.code, str) else exit.code or 0
 
+    def look() -> Json:
+        return {"files": contents(root), "trace": _text_at(current / TRACE_FILE), "ran": [*ran]}
+
+    connect = _through_a_gateway if case.behind_a_gateway else ScriptedModel.client
     trace_before = _text_at(current / TRACE_FILE)
-    terminal = Terminal(harness.folder, case.typed, lambda: contents(root))
+    terminal = Terminal(harness.folder, case.typed, look)
     terminal.attended = case.attended
     with chdir(current if case.folder else root), terminal.attached(), harness.legacy_encoding():
-        run_case(harness, case, command, watch=watch)
+        run_case(harness, case, command, connect=connect, watch=watch)
     if case.killed_after is not None:  # a killed program runs no `finally`
         shutil.rmtree(current)
         current.mkdir()
@@ -110,6 +134,17 @@ def _run(harness: "Harness", case: CommandCase, root: Path) -> None:
         outside=outside,
         homes=temporary_homes(),
     )
+
+
+def _through_a_gateway(model: ScriptedModel) -> Any:
+    from autograder.model.transport import sync_client
+
+    def respond(*request: Any) -> Response:
+        response = model.respond(*request)
+        page: Any = "<html><h1>The request was blocked.</h1></html>"
+        return response if response.status == 200 else response._replace(data=page)
+
+    return sync_client(respond, {})
 
 
 def _text_at(path: Path) -> str:

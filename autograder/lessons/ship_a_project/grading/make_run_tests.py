@@ -38,6 +38,13 @@ KEPT = {
     "PWD": "/home/zoe/shop",
     "no_proxy": "localhost",
     "_PRIVATE": "1",
+    "DB_PASSWD": "hush",
+    "CREDENTIALS": "postgres://zoe:hush@localhost/shop?password=hush",
+    "SSH_AUTH_SOCK": "/run/agent",
+    "LD_LIBRARY_PATH": "/opt/lib",
+    "VIRTUAL_ENV": "/opt/venv",
+    "API_K_EY": "sk-ant-hush",
+    "ProgramFiles(x86)": "C:\\Programs",
 }
 REMOVED = [
     "ANTHROPIC_API_KEY",
@@ -54,6 +61,16 @@ REMOVED = [
     "tokenizer_path",
     "SECRETS_DIR",
     "db_password",
+    "SSH_KEY_PATH",
+    "PATH_TO_SECRET",
+    "PASSWORD_STORE_HOME",
+    "TOKEN_FILE",
+    "PUBLIC_KEY",
+    "MAX_TOKENS",
+    "KEYBOARD",
+    "PYTHON_KEYRING_BACKEND",
+    "LC_SECRET",
+    "_PassWord_",
 ]
 
 
@@ -111,11 +128,12 @@ def model_names_a_command(rng: Random) -> TestsCase:
 def yes_and_no(rng: Random) -> TestsCase:
     uses = [Use(1, "1 failed", approved) for approved in (True, False, False, True, True)]
     files = [f"checks/test_{number}_of_the_shop.py" for number in range(40)]
-    return TestsCase([*_command(rng), "-x", *files], uses, judges="question")
+    odd = ["/opt/venv/bin/Runner", "--token=hush", "{0}%s", "<a>"]
+    return TestsCase([*odd, *_command(rng), "-x", *files], uses, judges="question")
 
 
 def keys_in_the_environment(rng: Random) -> TestsCase:
-    later = Use(0, "1 passed", set_before={"SHOP_MODE": "live", "NEW_KEY": "hush"})
+    later = Use(0, "1 passed", set_before={"SHOP_MODE": "live", "NEW_KEY": "hush", "NO_KEY": ""})
     bare = Use(0, set_before={"LATER": "1"}, emptied_before=True)
     uses = [Use(1, "1 failed"), later, bare, Use(0, emptied_before=True)]
     return TestsCase(_command(rng), uses, judges="environment")
@@ -252,8 +270,9 @@ def _question_fault(case: TestsCase, use: Use, record: Record) -> Finding | None
         words = f"approve was called {plural(len(questions), 'time')}. Expected once for each call."
         return Finding("approval-mishandled", words)
     if not isinstance(questions[0], str) or not all(word in questions[0] for word in case.command):
+        lacking = next((w for w in case.command if w not in str(questions[0])), case.command[0])
         words = f"approve was given {brief(show_value(questions[0]), 90)}. Expected a string that "
-        words += f"shows all {len(case.command)} words of {brief(repr(' '.join(case.command)), 90)}"
+        words += f"shows all {len(case.command)} words of the command, such as {lacking!r}."
         return Finding("approval-mishandled", words)
     if not use.approved and len(events) > 1:
         return Finding("tests-without-approval", "approve returned False, but the command ran.")

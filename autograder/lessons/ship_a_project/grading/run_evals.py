@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import chdir, nullcontext
 from functools import cache, partial
+from itertools import pairwise
 from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,7 +77,9 @@ class _Suite:
 
     def script(self, prompt: Prompt) -> Reply:
         at, turn = map(int, prompt.task.split())
-        return Reply("Done.", usage=self._evals[at].usages[turn])
+        each = self._evals[at]
+        reason = each.behaviour.last_stop if turn == len(each.usages) - 1 else "tool_use"
+        return Reply("Done.", stop_reason=reason, usage=each.usages[turn])
 
     def agent(self, argv: list[str], client: Any) -> int | None:
         self.runs.append(seen := {"argv": repr(argv), "has_client": hasattr(client, "messages")})
@@ -114,12 +117,16 @@ class _Suite:
         for turn in range(behaviour.turns):
             messages = [{"role": "user", "content": f"{at} {turn}"}]
             reply = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)
-            tool = {"id": "toolu_1", "name": "read_file", "input": {}, "is_error": turn == 1}
+            said = {key: value for key, value in reply.to_dict().items() if key != "id"}
+            looks_like_a_reply = {"event": "reply", "usage": said["usage"]}
+            tool = {"id": "toolu_1", "name": "reply", "input": looks_like_a_reply}
             events += [
                 {"event": "request", "messages": messages},
-                {"event": "reply", **reply.to_dict()},
-                {"event": "tool", **tool, "output": 'The "reply" had no "usage".'},
+                {"event": "reply", **said},
+                {"event": "tool", **tool, "output": 'No "usage".', "is_error": turn == 1},
             ]
+        if behaviour.api_fails:
+            events += [{"event": "request", "messages": []}, {"event": "error", "message": "Busy."}]
         if trace and events:
             if not behaviour.agent_raises:
                 events.append({"event": "end", "status": "stopped" if behaviour.status else "done"})
@@ -347,6 +354,9 @@ def _cost_fault(evals: list[Eval], record: Record) -> Finding | None:
         "the cases in which nothing raised": total(
             lambda each: not (each.behaviour.agent_raises or each.behaviour.check_raises)
         ),
+        "the runs whose last reply could be used": total(
+            lambda each: each.behaviour.last_stop == "end_turn"
+        ),
         "the last case": total(lambda each: each is evals[-1]),
         "the first reply of each run": total(bool, slice(1)),
         "the last reply of each run": total(bool, slice(-1, None)),
@@ -355,6 +365,10 @@ def _cost_fault(evals: list[Eval], record: Record) -> Finding | None:
         words += " One run was given a trace file that already held the replies of another."
     elif slip := next((slip for slip, sum_ in slips.items() if isclose(dollars, sum_)), None):
         words += f" It is the cost of only {slip}."
+    elif any(
+        isclose(due - dollars, cost(a)) for e in evals for a, b in pairwise(e.usages) if a == b
+    ):
+        words += " Two replies of one run were the same, and only one was counted."
     comparison = compare_values(f"{dollars:.10g}", f"{due:.10g}")
     return Finding("eval-cost-wrong", words + _rounded(dollars, due), comparison)
 

@@ -31,6 +31,8 @@ class Behaviour:
     right: bool = True  # whether the check is true
     prints: bool = True
     turns: int = 1
+    last_stop: str = "end_turn"  # of the run's last reply
+    api_fails: bool = False  # after those turns
     agent_raises: type[Exception] | None = None
     check_raises: type[Exception] | None = None
     check_gives_bool: bool = True
@@ -61,14 +63,21 @@ NO_MATCH = Behaviour(
 )
 CRASHES = Behaviour("the agent raised after two replies", turns=2, agent_raises=ShopError)
 CRASHES_AT_ONCE = Behaviour(
-    "the agent raised before it had made its trace file", turns=0, agent_raises=LookupError
+    "the agent raised before it had made its trace file", turns=0, agent_raises=StopIteration
 )
 CHECK_ASSERTS = Behaviour("the check raised AssertionError", check_raises=AssertionError)
 CHECK_CRASHES = Behaviour("the check raised FileNotFoundError", check_raises=FileNotFoundError)
 
 
-def _returns(status: int | None) -> Behaviour:
-    return Behaviour(f"the agent printed the right words but returned {status}", status=status)
+def _returns(status: int | None, last_stop: str = "") -> Behaviour:
+    """With no `last_stop`, the API fails before the first reply."""
+    return Behaviour(
+        f"the agent printed the right words but returned {status}",
+        status=status,
+        turns=int(bool(last_stop)),
+        last_stop=last_stop,
+        api_fails=not last_stop,
+    )
 
 
 @dataclass
@@ -111,6 +120,7 @@ def _suite(rng: Random, *behaviours: Behaviour) -> EvalsCase:
 def some_pass(rng: Random) -> EvalsCase:
     case = _suite(rng, WORKS_LONGER, ERRS, ANSWERS)
     case.evals[0].usages[0]["cache_creation_input_tokens"] = 700
+    case.evals[0].usages[1] = case.evals[0].usages[0]  # so two lines of its trace are the same
     return case
 
 
@@ -142,18 +152,23 @@ def files_like_windows(rng: Random) -> EvalsCase:
 
 
 def some_do_not_finish(rng: Random) -> EvalsCase:
-    return _suite(rng, _returns(1), ANSWERS, _returns(2), _returns(None), _returns(-9))
-
-
-def none_passes(rng: Random) -> EvalsCase:
-    return EvalsCase(_suite(rng, _returns(130), ERRS).evals, calls=2)
-
-
-def some_crash(rng: Random) -> EvalsCase:
     return _suite(
-        rng, ANSWERS, CRASHES, CRASHES_AT_ONCE, ANSWERS, ERRS, CHECK_CRASHES, CHECK_ASSERTS
+        rng,
+        _returns(1, "max_tokens"),
+        ANSWERS,
+        _returns(2),
+        _returns(None, "end_turn"),
+        _returns(-9),
     )
 
 
+def none_passes(rng: Random) -> EvalsCase:
+    return EvalsCase(_suite(rng, _returns(130, "refusal")).evals, calls=2)
+
+
+def some_crash(rng: Random) -> EvalsCase:
+    return _suite(rng, ANSWERS, CRASHES, CRASHES_AT_ONCE, ERRS, CHECK_CRASHES, CHECK_ASSERTS)
+
+
 def first_crashes(rng: Random) -> EvalsCase:
-    return _suite(rng, CRASHES_AT_ONCE, ANSWERS, FREE)
+    return _suite(rng, CRASHES_AT_ONCE, FREE, ANSWERS)
