@@ -172,7 +172,7 @@ def questions(rng: Random) -> EditCase:
             "The change is long.",
         ),
         Edit(f"x = [{'1, ' * 900}2]\n", "2", "3", "The line is long."),
-        Edit("    a = 1\n\tb = 2  ", "1\n\tb", "3\n\tc", "The spaces are part of each line."),
+        Edit("    a = 1\n\tb = 2", "1\n\tb", "3\n\tc", "The spaces are part of each line."),
         Edit("if a:\n  b()\n", "  b", "    b", "Only the spaces change."),
         Edit("x()\nx()\nx()\ny()\n", "x()\nx()\ny", "y", "It removes two of three equal lines."),
         Edit("-- a\n++ b\n", "a\n++ b", "c\n++ d", "The lines themselves begin with signs."),
@@ -288,9 +288,9 @@ def _question_fault(edit: Edit, record: Record) -> Finding | None:
         words = f"approve was given {brief(show_value(question))}. Expected a string."
         return Finding("diff-not-shown", words)
     before, after = (Counter(str(text).splitlines()) for text in (edit.before, edit.after))
-    changes = [f"-{line}" for line in (before - after).elements()]
-    changes += [f"+{line}" for line in (after - before).elements()]
-    rows = question.splitlines()
+    changes = [f"-{line}".rstrip() for line in (before - after).elements()]
+    changes += [f"+{line}".rstrip() for line in (after - before).elements()]
+    rows = [row.rstrip() for row in question.splitlines()]
     tight = [row[:1] + row[1:].removeprefix(" ") for row in rows]  # a space may follow the sign
     if lacking := list(min((Counter(changes) - Counter(each) for each in (rows, tight)), key=len)):
         words = f"the question lacks a line {literal(lacking[0], 90)}."

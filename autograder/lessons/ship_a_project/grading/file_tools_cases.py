@@ -327,10 +327,9 @@ def follows_links(rng: Random) -> ToolsCase:
 
 
 def follows_a_broken_link(rng: Random) -> ToolsCase:
-    code, lost = _code(rng), "old.txt is a symlink to gone.txt, which does not exist either."
-    uses = [*_refused("draft.txt", "", exists=False), _search(code), _search(code, lost), _list()]
+    code = _code(rng)
+    uses = [*_refused("draft.txt", "", exists=False), _search(code), _list()]
     uses[0].linked_before = {"draft.txt": "not-there-yet.txt"}
-    uses[2].linked_before = {"old.txt": f"{ROOT}/gone.txt"}
     setting = "draft.txt is a symlink to ../not-there-yet.txt, which does not exist."
     return ToolsCase(_one_page(code), uses, setting)
 

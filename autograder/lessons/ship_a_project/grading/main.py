@@ -42,13 +42,20 @@ def judge(cases: list[CommandCase], records: list[Record]) -> Finding | None:
                 f"Ran `{_line(cases[number - 1])}`{_how(previous)}. Then ran" if previous else "Ran"
             )
             finding.message = f"{before} `{_line(case)}`. {finding.message}"
-            if case.empty_checkpoint and not record.exchanges:
-                finding.message += f" The file {own.CHECKPOINT_FILE} was there already, and empty."
-            elif case.behind_a_gateway and record.raised and not record.raised.is_a("APIError"):
-                finding.message += " The error's body was a web page, and not a dict."
+            if setting := _setting(case, record):
+                finding.message = f"{finding.message.rstrip('.')}. {setting}"
             return finding
         previous = run
     return None
+
+
+def _setting(case: CommandCase, record: Record) -> str:
+    """What was unusual about the run, if that is likely to be why it failed."""
+    if case.empty_checkpoint and not record.exchanges:
+        return f"The file {own.CHECKPOINT_FILE} was there already, and was empty."
+    if case.behind_a_gateway and record.raised and not record.raised.is_a("APIError"):
+        return "The body of the API's error was a web page, and not a dict."
+    return ""
 
 
 def _line(case: CommandCase) -> str:
