@@ -79,7 +79,11 @@ def _is_the_answer(run: ExpectedRun, text: object) -> bool:
     if run.contract.reports != "exit_status":
         return is_text_of(text, answer_texts(run))
     printed = _LAYOUT.sub("", str(text))  # among which a command may print what it likes
-    return all(_LAYOUT.sub("", each) in printed for each in answer_texts(run))
+    for each in filter(None, (_LAYOUT.sub("", each) for each in answer_texts(run))):
+        _, found, printed = printed.partition(each)
+        if not found:
+            return False
+    return True
 
 
 def returned_conversation_violations(run: ExpectedRun) -> Iterator[Violation]:

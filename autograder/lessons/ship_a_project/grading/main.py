@@ -173,6 +173,7 @@ PART = Part(
             r.endless(max_turns=2),
             r.endless(),
             own.answers_on_the_last_of_many_turns,
+            own.no_budget_by_default,
             *r.TOKEN_BUDGET,
             basic=True,
         ),

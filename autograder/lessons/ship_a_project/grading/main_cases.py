@@ -72,7 +72,7 @@ def writes_among_reads(g: G) -> CommandCase:
         ("notes/dog", "yes but not that one"),
         ("notes/eel", "y"),
         ("notes/ant", "n"),
-        ("fox", "ok"),
+        ("fox" + "-and-so-on" * 13, "ok"),
         ("gnu", "ye"),
         ("hen", "y"),
     ]
@@ -95,7 +95,10 @@ def yes_and_then_not(g: G) -> list[CommandCase]:
     page, refused = g.tools.write(PAGE), g.tools.write("new.md")
     return [
         g.case(Reply(page, g.tools.write(DECOY), NO_PATH, NO_CONTENT), yes=True),
-        g.case(Reply(refused, refused, g.tools.write("new.md"), page), typed=["no", "n", "y", "n"]),
+        g.case(
+            Reply(refused, refused, g.tools.write("new.md"), page, NO_CONTENT),
+            typed=["no", "n", "y", "n", "y"],
+        ),
     ]
 
 
@@ -108,9 +111,12 @@ APPROVAL: list[Recipe] = [
 
 
 def answers_on_the_last_of_many_turns(g: G) -> CommandCase:
-    """Only its limits may stop a run: not the default cap, a cost, or a repeated call."""
-    rounds = [Reply(Call("list_files"), usage=usage(150_000, 4000)) for _ in range(11)]
-    return g.case(*rounds, max_turns=12)
+    """Past the default cap, with the same call each time, which is no reason to stop."""
+    return g.case(*[Reply(Call("list_files"))] * 11, max_turns=12, about="max_turns")
+
+
+def no_budget_by_default(g: G) -> CommandCase:
+    return g.case(*g.rounds(1, usage=usage(950_000, 50_000)), about="token_budget")
 
 
 def stops_with_a_write(reason: str) -> Recipe:
@@ -119,6 +125,7 @@ def stops_with_a_write(reason: str) -> Recipe:
 
 def traced(g: G) -> CommandCase:
     calls = READ_PAGE, Call("read_file", path="missing.md"), g.tools.write("new.md")
+    calls[-1].input["content"] *= 200
     reply = Reply(Think(), "Three things.", *calls, usage=usage(100, 50, 250, 600))
     task = g.awkward_task().strip()
     return g.case(reply, Reply(g.tools.read_log()), task=task, trace=True, typed=["n"])
@@ -136,13 +143,14 @@ TRACES: list[Recipe] = [
 ]
 
 
-def resumed(first: Json, *later: Json, writes: int = 2) -> Recipe:
+def resumed(first: Json, *later: Json, writes: int = 2, long: bool = False) -> Recipe:
     """One task, run with each of these options in turn."""
 
     def recipe(g: G) -> list[CommandCase]:
         task = f"{g.task()}\n\n{awkward_line(g.rng)}"
+        reads = [READ_PAGE, g.tools.read_log()] if long else [READ_PAGE]
         replies = (
-            Reply(Think(), "First, the page.", READ_PAGE),
+            Reply(Think(), Think(redacted=True), "First, the page.", *reads),
             Reply(g.tools.write("notes/refund.md"), usage=usage(50_000, 50)),
             Reply(g.tools.write("notes/letter.md")),
         )[: 1 + writes]
@@ -155,22 +163,23 @@ def resumed(first: Json, *later: Json, writes: int = 2) -> Recipe:
 _YES: Json = {"typed": ["y"]}
 RESUMES: list[Recipe] = [
     resumed(_YES | {"killed_after": 2}, {"yes": True, "max_turns": 2}),
-    resumed(_YES | {"max_turns": 2}, _YES | {"max_turns": 2}, writes=1),
+    resumed(_YES | {"max_turns": 2}, _YES | {"max_turns": 2}, writes=1, long=True),
     resumed(
         _YES | {"token_budget": 40_000, "trace": True}, _YES | {"token_budget": 40_000}, writes=1
     ),
+    # A new run takes the place of the one in the file, even if that is longer.
+    resumed(
+        {"killed_after": 2, "typed": ["n"]},
+        {"killed_after": 1, "resumes": False},
+        {"killed_after": 0},
+    ),
     # A kill at every point, and each time other options: those of a run are its own alone.
     resumed(
-        {"killed_after": 1, "yes": True, "max_turns": 2, "token_budget": 40_000, "trace": True},
+        {"killed_after": 1, "yes": True, "max_turns": 2, "token_budget": 40_000, "trace": True}
+        | {"empty_checkpoint": True},
         {"killed_after": 0},
         {"killed_after": 2, "typed": ["n", "y"], "folder": "moved"},
         {"trace": True, "folder": "moved"},
-    ),
-    # A new run takes the place of whatever the file held, even of a longer run.
-    resumed(
-        {"killed_after": 2, "typed": ["n"], "empty_checkpoint": True},
-        {"killed_after": 1, "resumes": False},
-        {"killed_after": 0},
     ),
 ]
 
