@@ -199,8 +199,10 @@ def wrong_answer(violation: Violation, run: ExpectedRun) -> Finding:
     text, texts = report_of(run).text, answer_texts(run)
     if run.contract.reports == "exit_status":
         shown = compare_values(text, "\n".join(texts), "standard output")
-        if any(each.strip() in text for each in texts) and not carries(text, texts):
-            words = f"The answer has {plural(len(texts), 'text block')}, and not all were printed."
+        there = [each.strip() in text for each in texts]  # if all are, one is not there twice
+        if all(there) or (any(there) and not carries(text, texts)):
+            words = f"The answer has {plural(len(texts), 'text block')}, and not all were printed "
+            words += "in order."
             return Finding("wrong-answer-returned", words, shown)
         return Finding(
             "answer-not-printed", "The answer's own text is not on standard output.", shown

@@ -172,7 +172,7 @@ def questions(rng: Random) -> EditCase:
             "The change is long.",
         ),
         Edit(f"x = [{'1, ' * 900}2]\n", "2", "3", "The line is long."),
-        Edit("    a = 1\n\tb = 2", "1\n\tb", "3\n\tc", "The spaces are part of each line."),
+        Edit("    a = 1\n\tb = 2\n", "1\n\tb", "3\n\tc", "The spaces are part of each line."),
         Edit("if a:\n  b()\n", "  b", "    b", "Only the spaces change."),
         Edit("x()\nx()\nx()\ny()\n", "x()\nx()\ny", "y", "It removes two of three equal lines."),
         Edit("-- a\n++ b\n", "a\n++ b", "c\n++ d", "The lines themselves begin with signs."),
