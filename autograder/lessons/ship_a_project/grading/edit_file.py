@@ -292,7 +292,8 @@ def _question_fault(edit: Edit, record: Record) -> Finding | None:
     changes += [f"+{line}".rstrip() for line in (after - before).elements()]
     rows = [row.rstrip() for row in question.splitlines()]
     tight = [row[:1] + row[1:].removeprefix(" ") for row in rows]  # a space may follow the sign
-    if lacking := list(min((Counter(changes) - Counter(each) for each in (rows, tight)), key=len)):
+    lacks = [list(Counter(changes) - Counter(each)) for each in (rows, tight)]
+    if lacking := min(lacks, key=len):
         words = f"the question lacks a line {literal(lacking[0], 90)}."
     elif FILE.name not in question:
         words = f"the question does not name the file, {FILE.name}."
