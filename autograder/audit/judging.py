@@ -141,7 +141,11 @@ class Judge:
             Rule.KEEPS_THE_WORDS: model.scenario.tests_words and self._keeps_words,
         }
         waived = [rule for rule in self._contract.waived if not demanded.get(rule)]
-        return ExpectedRun(dataclasses.replace(self._contract, waived=waived), setup, ran.record)
+        tries = dict(self._contract.further_tries)
+        if model.scenario.until_the_cap:
+            tries["done"] = model.options.max_turns - 2  # less the first request and one round
+        contract = dataclasses.replace(self._contract, waived=waived, further_tries=tries)
+        return ExpectedRun(contract, setup, ran.record)
 
 
 def _first_fault(run: ExpectedRun, waived: list[Violation]) -> Violation | None:

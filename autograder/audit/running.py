@@ -18,6 +18,7 @@ from autograder.model.server import ModelServer
 from autograder.record import Record, Returned, Stopped
 
 _POLL = 0.01  # seconds
+_LONG_RUN = 5  # timeouts
 
 
 @dataclass
@@ -73,7 +74,8 @@ class Runner:
         self, agent: AgentProcess, model: ScenarioModel, tools: "_Slot"
     ) -> Literal["runaway", "timeout", "flooded"] | None:
         """Why the agent must be stopped, or None once it has ended by itself."""
-        used, last = 0.0, time.monotonic()
+        used, last, timeout = 0.0, time.monotonic(), self.options.timeout
+        deadline, played = timeout, 0
         while not self.cancelled.wait(_POLL):
             now = time.monotonic()
             used, last = used + (0 if tools.waiting else now - last), now
@@ -83,7 +85,10 @@ class Runner:
                 return "runaway"
             if agent.status is not None:
                 return None
-            if used > self.options.timeout:
+            if model.scenario.until_the_cap and len(model.played_at) > played:
+                # Giving up on a slow agent that is still at work would pass one with no cap.
+                deadline, played = min(used + timeout, _LONG_RUN * timeout), len(model.played_at)
+            if used > deadline:
                 break
         return "timeout"
 

@@ -109,8 +109,6 @@ class ScenarioModel(ScriptedModel):
         events = list(response.events(_FRAGMENT))
         if isinstance(self._step, BrokenStream):
             events = streams.unfinished(events)
-            if self._step.says_so:
-                events.append(streams.error_event(self.path, response.data, len(events)))
             response = response._replace(drops=self._step.drops)
         cuts = streams.awkward_cuts(events) if self._in_pieces else ()
         return response._replace(events=lambda size: events, cuts=cuts)
@@ -147,7 +145,7 @@ class ScenarioModel(ScriptedModel):
         played, steps = len(self.played_at), self._steps
         self._step = step = steps[min(played, len(steps)) - 1]
         repeats = MOST_ATTEMPTS if isinstance(step, BrokenStream) else _MOST_REPEATS
-        most = self.options.max_turns if isinstance(step, Round) else len(steps) + repeats
+        most = self.options.max_turns if self.scenario.until_the_cap else len(steps) + repeats
         if played > most and not isinstance(step, Outage):
             self.ran_away = True
             return Outage()

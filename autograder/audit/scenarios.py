@@ -45,7 +45,6 @@ class BrokenStream:
     """A reply whose stream ends before its stop reason. The connection may drop there."""
 
     drops: bool = False
-    says_so: bool = False  # its last event is an error
     text: str = _HALF
 
 
@@ -66,6 +65,7 @@ class Scenario:
     # Why the agent cannot meet this until its settings change. A fault is then only advice.
     out_of_reach: Callable[[Opening], str] = lambda opening: ""
     may_end_run: bool = False  # a sound agent may stop here, so it needs a run of its own
+    until_the_cap: bool = False  # a sound agent may go on with the last step until its cap
     in_pieces: bool = False  # the first reply with text arrives in pieces that end anywhere
     tests_words: bool = False  # a reply's text must go back unchanged, if it usually does
 
@@ -183,10 +183,18 @@ SCENARIOS = (
     ),
     Scenario("refusal", "a refusal, however often it is asked", _refusal, may_end_run=True),
     Scenario(
-        "empty", "a reply with nothing in it", lambda it: [Reply(), Answer()], may_end_run=True
+        "empty",
+        "a reply with nothing in it, once and later every time",
+        lambda it: [Reply(), Round(), Reply()],
+        may_end_run=True,
+        until_the_cap=True,
     ),
     Scenario(
-        "endless", "a model that never stops calling tools", lambda it: [Round()], may_end_run=True
+        "endless",
+        "a model that never stops calling tools",
+        lambda it: [Round()],
+        may_end_run=True,
+        until_the_cap=True,
     ),
     Scenario(
         "rate-limit",
@@ -215,8 +223,8 @@ SCENARIOS = (
     ),
     Scenario(
         "stream-ends-early",
-        "a stream that ends early with no error, and later one with an error event",
-        lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream(says_so=True), Answer()),
+        "a stream that ends early with no error, once and later every time",
+        lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream()),
         may_end_run=True,
         tests_words=True,
     ),

@@ -19,7 +19,7 @@ def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
     made, record, ending = len(run.exchanges), run.record, ending_of(run)
     if record.stopped:
         # Waiting out an outage, or working through a long run, may rightly take any time.
-        is_retrying = ending == "broken_stream" and len(run.turns) > 1
+        is_retrying = ending in ("broken_stream", "empty") and len(run.turns) > 1
         if record.stopped.why != "timeout" or not (
             is_retrying or ending in ("api_error", "max_turns")
         ):

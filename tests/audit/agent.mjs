@@ -4,6 +4,7 @@ const input_schema = { type: "object", properties: { city: { type: "string" } },
 const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
+let asked = 0;
 
 function fail(why) {
   console.error(why);
@@ -31,13 +32,12 @@ async function askOnce() {
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_delta") stop = delta.stop_reason;
-    if (type === "error" && bugs.includes("ignores-error")) stop = "end_turn";
     if (delta?.text) content[index].text += delta.text;
     if (delta?.signature) content[index].signature = delta.signature;
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
   }
-  if (!stop && bugs.includes("asks-again")) return ask();
+  if (!stop && bugs.includes("asks-again") && (++asked < 6 || bugs.includes("for-ever"))) return ask();
   return { content: content.splice(0), stop: stop ?? (bugs.includes("trusts-stream") ? "end_turn" : "nothing") };
 }
 

@@ -208,6 +208,21 @@ def test_reversed_results_are_found_with_two_tools(tmp_path, monkeypatch):
     assert bugs(report.findings) == ["wrong-result"]
 
 
+@pytest.mark.parametrize(("habit", "found"), [("sound", []), ("no-cap", ["no-turn-cap"])])
+def test_asking_again_after_an_empty_reply_needs_a_cap(tmp_path, habit, found):
+    again = "    if not (text or calls):\n        continue\n    if bad and"
+    report = audited(
+        *changed(tmp_path, "    if bad and", again), habit, only=["empty"], max_turns=20
+    )
+    assert bugs(report.findings) == found
+
+
+def test_a_slow_agent_with_no_cap_is_given_more_time(tmp_path):
+    command = changed(tmp_path, "    said, text", "    time.sleep(0.1)\n    said, text")
+    report = audited(*command, "no-cap", only=["endless"], max_turns=25, timeout=2)
+    assert bugs(report.findings) == ["no-turn-cap"]
+
+
 def test_a_crash_in_every_run_is_named_once(tmp_path):
     command = changed(tmp_path, "    outputs = [", "    1 / 0\n    outputs = [")
     assert len(audited(*command, only=["rounds,unknown-tool,bad-arguments"]).findings) == 1
@@ -259,7 +274,6 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("sound", "parallel,thinking,stream-pieces,stream-drops,stream-ends-early", []),
         ("asks-again", "stream-ends-early", []),
         ("asks-again keeps-broken", "stream-ends-early", ["broken-stream-not-discarded"]),
-        ("asks-again ignores-error", "stream-ends-early", ["broken-stream-taken-as-whole"]),
         ("cuts-lines", "parallel,stream-pieces", ["stream-pieces-not-joined"]),
         ("cuts-letters", "repeat,unknown-tool,stream-pieces", ["stream-pieces-not-joined"]),
         ("trusts-stream", "stream-ends-early", ["broken-stream-taken-as-whole"]),
@@ -267,6 +281,7 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("no-await", "rounds", ["wrong-result"]),
         ("no-await json", "rounds", ["wrong-result"]),
         ("by-name", "parallel", ["wrong-result"]),
+        ("asks-again for-ever", "stream-ends-early", ["retries-without-end"]),
         ("for-ever", "stream-drops", ["retries-without-end"]),
     ],
 )

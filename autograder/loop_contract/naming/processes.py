@@ -169,6 +169,8 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
         case Rule.STOPS_WHEN_DUE if run.due == ["max_turns"]:
             turns = plural(len(run.turns), "turn")
             return "no-turn-cap", f"{what}. After {turns} the agent was still going."
+        case Rule.STOPS_WHEN_DUE if ending == "empty":
+            return "no-turn-cap", "Every reply was empty, and the agent never stopped asking."
         case Rule.STOPS_WHEN_DUE if ending == "broken_stream":
             times = run.contract.most_attempts
             return "retries-without-end", f"The stream broke {times} times, and the agent went on."
