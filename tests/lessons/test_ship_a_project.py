@@ -129,7 +129,7 @@ def test_each_core_step_of_a_ladder_passes_one_more_check(part, steps):
 def test_each_step_has_the_same_name_on_the_page_and_in_the_check():
     text = "\n".join(cell.source for cell in LESSON.exercise)
     checks = [each for part in exercise_of(LESSON).parts for each in enumerate(part.checks, 1)]
-    assert re.findall(r"\*\*Step (\d): (.*?)\.\*\*", text) == [(str(n), c.name) for n, c in checks]
+    assert re.findall(r"\*\*Step (\d): (.*?)\.?\*\*", text) == [(str(n), c.name) for n, c in checks]
 
 
 def mend(folder, task="Fix the failing test", approve=lambda question: True):

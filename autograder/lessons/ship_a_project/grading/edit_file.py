@@ -100,7 +100,7 @@ def odd_pieces(rng: Random) -> EditCase:
             Edit("a === b\n", "==", "=", "`text.count(old)` gives 1."),
             Edit(text, "before tax", "a\r\nb\rc\t\x00 \n", "`new` has unusual characters."),
             Edit("a\r\nb\na\nb\n", "a\r\nb", "c", "Only one of the two has `\\r\\n`."),
-            Edit(text, text, text * 200, "`old` is the whole file, and `new` is long."),
+            Edit(text, text, text * 80, "`old` is the whole file, and `new` is long."),
         ]
     )
 

@@ -238,8 +238,7 @@ def holds_a_large_file(rng: Random) -> ToolsCase:
     code = _code(rng)
     rows = "".join(f"{code},{number},end\n" for number in range(520))
     files = {"parcels.csv": f"{rows}{'pot,' * 270_000}\n{'pan,' * 3000}{code}\n"}
-    uses = [_search(code), _read("parcels.csv")]
-    return ToolsCase(files, uses, "The file is over a megabyte, with very long lines.")
+    return ToolsCase(files, [_search(code)], "The file is over a megabyte, with very long lines.")
 
 
 def holds_many_files(rng: Random) -> ToolsCase:

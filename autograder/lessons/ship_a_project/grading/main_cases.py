@@ -143,7 +143,7 @@ TRACES: list[Recipe] = [
 ]
 
 
-def resumed(first: Json, *later: Json, writes: int = 2, long: bool = False) -> Recipe:
+def resumed(first: Json, *later: Json, long: bool = False) -> Recipe:
     """One task, run with each of these options in turn."""
 
     def recipe(g: G) -> list[CommandCase]:
@@ -153,7 +153,7 @@ def resumed(first: Json, *later: Json, writes: int = 2, long: bool = False) -> R
             Reply(Think(), Think(redacted=True), "First, the page.", *reads),
             Reply(g.tools.write("notes/refund.md"), usage=usage(50_000, 50)),
             Reply(g.tools.write("notes/letter.md")),
-        )[: 1 + writes]
+        )
         runs = first, *({"resumes": True} | each for each in later)
         return [g.case(*replies, task=task, checkpoint=True, **each) for each in runs]
 
@@ -163,9 +163,12 @@ def resumed(first: Json, *later: Json, writes: int = 2, long: bool = False) -> R
 _YES: Json = {"typed": ["y"]}
 RESUMES: list[Recipe] = [
     resumed(_YES | {"killed_after": 2}, {"yes": True, "max_turns": 2}),
-    resumed(_YES | {"max_turns": 2}, _YES | {"max_turns": 2}, writes=1, long=True),
+    # Each brake keeps the last round, and then counts from zero.
     resumed(
-        _YES | {"token_budget": 40_000, "trace": True}, _YES | {"token_budget": 40_000}, writes=1
+        _YES | {"token_budget": 40_000, "trace": True},
+        _YES | {"token_budget": 40_000, "max_turns": 1},
+        {"typed": ["y", "y"], "max_turns": 3},
+        long=True,
     ),
     # A new run takes the place of the one in the file, even if that is longer.
     resumed(

@@ -127,7 +127,7 @@ class _Suite:
             ]
         if behaviour.api_fails:
             events += [{"event": "request", "messages": []}, {"event": "error", "message": "Busy."}]
-        if trace and events:
+        if trace and (events or behaviour.always_traces):
             if not behaviour.agent_raises:
                 events.append({"event": "end", "status": "stopped" if behaviour.status else "done"})
             with trace.open("a", encoding="utf-8") as file:
@@ -276,7 +276,7 @@ def _crash(evals: list[Eval], record: Record) -> Finding | None:
         return None
     finding.comparison = None  # the conversation is our agent's, and explains nothing
     last = evals[runs[-1]["at"]].behaviour if runs else cases.ANSWERS
-    if last.agent_raises or last.check_raises or not last.turns:
+    if last.agent_raises or last.check_raises or not (last.turns or last.always_traces):
         finding.bug = "eval-stops-at-failure"
     elif record.raised and record.raised.is_a("OSError") and len(runs) < len(evals):
         finding.bug = "eval-set-up-wrongly"

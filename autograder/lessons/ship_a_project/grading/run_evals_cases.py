@@ -1,6 +1,6 @@
 """Cases for `run_evals`: suites of evals, in each of which our agent behaves in a known way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from autograder.lessons.ship_a_project.folders import Files
@@ -32,6 +32,7 @@ class Behaviour:
     prints: bool = True
     turns: int = 1
     last_stop: str = "end_turn"  # of the run's last reply
+    always_traces: bool = False  # even with no turns
     api_fails: bool = False  # after those turns
     agent_raises: type[Exception] | None = None
     check_raises: type[Exception] | None = None
@@ -128,6 +129,8 @@ def odd_files_and_tasks(rng: Random) -> EvalsCase:
     case = _suite(rng, ANSWERS, ERRS, SILENT, ANSWERS, ANSWERS)
     for each, task in zip(case.evals, [*ODD_TASKS, ODD_TASKS[1]], strict=True):
         each.task = task
+        # Requests are slow, and the other cases judge the cost.
+        each.behaviour, each.usages = replace(each.behaviour, turns=0, always_traces=True), []
     case.evals[0].files |= ODD_FILES
     case.evals[2].files = {}
     case.evals[3].files["menu.md"] = "Crêpes → 9 €\n"
