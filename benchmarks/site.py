@@ -74,6 +74,9 @@ def main(site: Path) -> None:
             with _measured("From there to the first verdict", host):
                 page.evaluate(_RUN, ["run_agent", answer])
                 _verdict(page)
+            with _measured("Another check, after an edit", host):
+                page.evaluate(_RUN, ["run_agent", f"{answer}\nedited = True"])
+                _verdict(page)
             if visit == "First":
                 page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
                 page.close()
