@@ -150,6 +150,8 @@ class ScenarioModel(ScriptedModel):
             self.ran_away = True
             return Outage()
         match step:
+            case Round() if played > len(steps) + 1:  # a cap must count replies with no text too
+                step = Reply(calls.valid(played), stop_reason="tool_use")
             case Round():
                 step = asks(calls.valid(played))
             case Answer():

@@ -112,8 +112,12 @@ def results_for(calls):
 
 
 conversation = [{"role": "user", "content": "Where is my order?"}]
-for turn in range(10**6 if "no-cap" in BUGS else 8):
+counted = 0
+for turn in range(10**6):
+    if counted == (10**6 if "no-cap" in BUGS else 8):
+        break
     said, text, calls, bad = read(post(conversation))
+    counted += bool(text) or "counts-only-text" not in BUGS
     if bad and f"ignores-{bad}" not in BUGS:
         print(f"No answer: the reply was {bad}.", file=sys.stderr)
         sys.exit("only-warns" not in BUGS)

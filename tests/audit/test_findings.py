@@ -42,6 +42,7 @@ def test_a_sound_agent_gets_no_finding_even_when_strict(api, passed, tmp_path, m
         ("chat ignores-refused empty-is-fine", "refusal", "refusal-mishandled"),
         ("messages first-block", "empty", "empty-reply-mishandled"),
         ("messages no-cap", "endless", "no-turn-cap"),
+        ("chat counts-only-text", "endless", "no-turn-cap"),
         ("chat silent-cap", "endless", "cap-looks-like-success"),
         ("messages trims-badly", "endless", "trim-orphans-result"),
         ("chat ignores-retry-after", "rate-limit", "retry-after-ignored"),
