@@ -85,6 +85,8 @@ def _serve_forks(confined: bool) -> NoReturn:
         spent.append(folders.pop(child))
 
     while True:
+        if (folders or spent) and not select.select([control], [], [], _QUIET_SECONDS)[0]:
+            warm_up_the_rest()  # only now, so that a learner's first check does not wait for it
         message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
         if message.startswith(WAS_IT_KILLED):
             child = int(message[1:])  # if it is not ours, its own worker was killed
@@ -113,8 +115,6 @@ def _serve_forks(confined: bool) -> NoReturn:
             folders[child] = folder
             if confinement:
                 passed_a_cap = confinement.watch(child, folder, control)
-            elif not select.select([control], [], [], _QUIET_SECONDS)[0]:
-                warm_up_the_rest()  # only now, so that a learner's first check does not wait for it
             continue
         os.setsid()
         settle_in(folder)  # this also closes the control socket, which is standard input

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -190,8 +191,9 @@ def test_a_nearly_full_disk_never_lowers_a_score(tmp_path):
 def test_a_memory_cap_that_leaves_no_room_for_a_thread_gives_no_score():
     threaded = doing_first("threading.Thread(target=print).start()")
     with Worker() as worker:
-        for _ in range(2):  # the worker finishes warming up after its first child
+        for _ in range(2):  # the worker finishes warming up in the pause after its first child
             assert verdict(graded(threaded, worker)) == "passed"
+            time.sleep(0.5)
         process = psutil.Process(worker._process.pid)
         cap = process.memory_info().vms + 4 * 10**6  # less than one thread's stack
         process.rlimit(resource.RLIMIT_AS, (cap, cap))
