@@ -101,7 +101,7 @@ def _thinking(it: Opening) -> list[Step]:
     # Newer models show no text unless they are asked to.
     display = it.request.get("thinking", {}).get("display", "summarized" if _is_older(it) else "")
     thoughts = [Think(_THOUGHT if display == "summarized" else "")]
-    thoughts += [Think(redacted=True)] if mode == "enabled" else []
+    thoughts += [Think(redacted=True)] if it.request.get("thinking") else []
     call = Reply(*thoughts, *asks(it.calls.valid(it.number)).blocks, stop_reason="tool_use")
     return [call, Answer(thinks=True)]
 

@@ -16,6 +16,8 @@ def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
         return None
     if _first_requests(run)[_HABIT - 1 :] == [number] and repeated_prompt(run):
         return Rule.REPEATS_NO_PROMPT
+    if retry_repeats_the_task(run, number):
+        return Rule.REPEATS_NO_PROMPT
     if not run.turns or not run.exchanges[number - 1].ok:
         return None
     first, exchange = run.turns[0].exchange, run.exchanges[number - 1]
@@ -47,6 +49,16 @@ def repeated_prompt(run: ExpectedRun) -> str:
     }
     growing = list(range(1, _HABIT + 1))
     return next((part for part, counts in copies.items() if counts == growing), "")
+
+
+def retry_repeats_the_task(run: ExpectedRun, number: int) -> bool:
+    """Whether a request that follows a failed one holds the task more often than that did."""
+    if number == 1:
+        return False
+    before, retry = run.exchanges[number - 2 : number]
+    broke = any(turn.number == number - 1 and turn.step == "broken_stream" for turn in run.turns)
+    had, has = (_user_texts(each).count(run.setup.task) for each in (before, retry))
+    return (broke or not before.ok) and has > had > 0
 
 
 def _first_requests(run: ExpectedRun) -> list[int]:

@@ -90,6 +90,26 @@ def test_thinking_that_is_garbled_is_a_finding_on_any_model(tmp_path):
     assert bugs(audited(*command, only=["thinking"]).findings) == ["thinking-block-dropped"]
 
 
+def test_an_agent_that_asks_for_thinking_must_keep_the_redacted_kind(tmp_path):
+    thinks = '{"max_tokens": 500}', '{"max_tokens": 500, "thinking": {"type": "adaptive"}}'
+    assert audited(*changed(tmp_path, *thinks), only=["thinking"]).passed
+    kept = '[b for b in reply["content"] if b["type"] != "redacted_thinking"]'
+    command = changed(tmp_path, *thinks, 'reply["content"]', kept)
+    assert bugs(audited(*command, only=["thinking"]).findings) == ["thinking-block-dropped"]
+
+
+def test_a_retry_that_adds_the_task_again_is_a_finding(tmp_path):
+    command = changed(tmp_path, "told = ", "conversation.append(conversation[0]); told = ")
+    assert bugs(audited(*command, only=["rate-limit"]).findings) == ["prompt-repeated"]
+
+
+def test_an_agent_that_gives_up_at_a_call_is_not_said_to_have_a_failing_tool(tmp_path):
+    command = changed(
+        tmp_path, "    if bad and", '    sys.exit("Stopped: tool_use")\n    if bad and'
+    )
+    assert bugs(audited(*command, only=["rounds"]).findings) == ["single-round-only"]
+
+
 SETTINGS = '{"max_tokens": 500} if API == "messages" else {}'
 
 

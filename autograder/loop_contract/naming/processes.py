@@ -9,7 +9,7 @@ from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.exit_rules import ending_of, slipped, unparsed
 from autograder.loop_contract.inferred_results import is_offered
-from autograder.loop_contract.prompt_rules import repeated_prompt
+from autograder.loop_contract.prompt_rules import repeated_prompt, retry_repeats_the_task
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import THINKING, as_object, calls_in, of_type, text_of
@@ -27,6 +27,7 @@ _ENDINGS = {
 }
 _REFUSED_BY_A_VALIDATOR = re.compile("validation ?error|ZodError", re.IGNORECASE)
 _NOT_JSON = re.compile(r"Expecting value|Unterminated string|end of JSON input|JSON at position")
+_A_CALL_AS_THE_REASON = re.compile(r"\btool_(use|calls)\W*\Z")  # as its last word
 _NO_CHOICE = re.compile(r"choices\W+0|reading '(delta|content|name|arguments)'|\bdelta\b.*\n.*\^")
 _WRONG_BLOCK = re.compile(
     r"(Block|Response\w+)(\[\w+\])?' object has no attribute|^'(text|name|input|id)'$"
@@ -115,6 +116,9 @@ def _wrong_prompt(violation: Violation, run: ExpectedRun) -> Finding | None:
         case Rule.SENDS_THE_INSTRUCTIONS:
             words = f"{request} has no system prompt, although the first request had one."
             return Finding("system-prompt-dropped", words)
+        case Rule.REPEATS_NO_PROMPT if retry_repeats_the_task(run, violation.request):
+            words = f"{request} tries again after a failure, and holds the task once more."
+            return Finding("prompt-repeated", words)
         case Rule.REPEATS_NO_PROMPT:
             words = f"{request} holds the {repeated_prompt(run)} once for every request so far."
             return Finding("prompt-repeated", words)
@@ -229,6 +233,8 @@ def _why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
             return "stream-fragments-mishandled", f"{asks}, and its arguments {how}"
         if slipped(run) and _NO_CHOICE.search(last_words):
             return "stream-fragments-mishandled", f"{asks}. Not every chunk has every field"
+    if not raised and _A_CALL_AS_THE_REASON.search(last_words):
+        return "single-round-only", asks
     if len(calls) > 1:
         return "only-one-call-answered", f"{asks} and for {plural(len(calls) - 1, 'more call')}"
     if not failed and text_of(last.reply["content"]) not in run.record.seen["stdout"]:
