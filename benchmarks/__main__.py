@@ -10,7 +10,17 @@ import sysconfig
 
 from autograder.environment import expose_scripts
 from autograder.material import ROOT, Lesson, lesson_named, lessons
-from benchmarks import audit, checks, classroom, commands, install, release, scripted_model, traces
+from benchmarks import (
+    audit,
+    checks,
+    classroom,
+    commands,
+    install,
+    relay,
+    release,
+    scripted_model,
+    traces,
+)
 from benchmarks.timing import heading, import_time, row
 
 GROUPS = (
@@ -18,6 +28,7 @@ GROUPS = (
     "commands",
     "traces",
     "model",
+    "relay",
     "audit",
     "defaults",
     "class",
@@ -63,6 +74,8 @@ def main() -> None:
         traces.report()
     if "model" in groups:
         scripted_model.report()
+    if "relay" in groups:
+        relay.report()
     if "audit" in groups:
         audit.report_times()
     if "defaults" in groups:

@@ -83,7 +83,8 @@ def _grade_side_by_side(
     parts: list[Part], used: set[str], first: Session, second: Session
 ) -> dict[str, PartResult]:
     """Grade the parts with no stand-ins, two at a time, until one turns out to need a stand-in."""
-    waiting = deque(parts)
+    largest = max(parts, key=lambda part: sum(len(check.cases) for check in part.checks))
+    waiting = deque(sorted(parts, key=lambda part: part is not largest))  # it would end last
     results: dict[str, PartResult] = {}
 
     def work(session: Session) -> None:

@@ -50,7 +50,8 @@ def audit_json(report: Report) -> str:
 
     def finding(it: Finding) -> Json:
         where = [each.name for each in report.failed_by(it.bug)]
-        return {"bug": it.bug, "message": it.message, "scenarios": where, "hints": bug_of(it).hints}
+        said = {"bug": it.bug, "message": it.message, "api_error": it.api_error}
+        return said | {"scenarios": where, "hints": bug_of(it).hints}
 
     return json.dumps(
         {

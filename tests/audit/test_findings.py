@@ -1,8 +1,10 @@
+import json
 import shutil
 
 import pytest
 
 from autograder.diagnosis.catalogue import AUDIT_FILE, listings
+from autograder.views.audit import audit_json
 from tests.audit.agents import AGENT, PYTHON, audited, bugs, changed
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
@@ -108,6 +110,13 @@ def test_an_agent_that_gives_up_at_a_call_is_not_said_to_have_a_failing_tool(tmp
         tmp_path, "    if bad and", '    sys.exit("Stopped: tool_use")\n    if bad and'
     )
     assert bugs(audited(*command, only=["rounds"]).findings) == ["single-round-only"]
+
+
+def test_a_request_that_could_not_be_read_is_not_said_to_lack_its_history(tmp_path):
+    unknown = '{"previous_response_id": "resp_0"} if turn else {}'
+    *command, _ = changed(tmp_path, SETTINGS, unknown)
+    (finding,) = json.loads(audit_json(audited(*command, "responses", only=["rounds"])))["findings"]
+    assert finding["bug"] == "malformed-request" and "resp_0" in finding["api_error"]
 
 
 SETTINGS = '{"max_tokens": 500} if API == "messages" else {}'

@@ -137,6 +137,8 @@ def _wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
         return None
     exchange, before = run.exchanges[number - 1], previous.exchange.messages
     error = "" if exchange.ok else f"{exchange.status}: {brief(exchange.error, 300)}"
+    if error and not exchange.request:  # nothing is known about its conversation
+        return Finding("malformed-request", f"The API refused request {number}.", api_error=error)
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)
