@@ -26,7 +26,7 @@ def regraded(monkeypatch):
         assert grading.grade(submission(LESSON, RIGHT | before), passed=passed).passed
         ran.clear()
         result = grading.grade(submission(LESSON, RIGHT | after), passed=passed)
-        names = list(dict.fromkeys(ran))
+        names = [name for name in LESSON.parts if name in ran]  # they may start in any order
         assert result == grading.grade(submission(LESSON, RIGHT | after))
         return names
 

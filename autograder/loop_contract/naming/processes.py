@@ -137,14 +137,14 @@ def _wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
         return None
     exchange, before = run.exchanges[number - 1], previous.exchange.messages
     error = "" if exchange.ok else f"{exchange.status}: {brief(exchange.error, 300)}"
-    if error and not exchange.request:  # nothing is known about its conversation
-        return Finding("malformed-request", f"The API refused request {number}.", api_error=error)
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)
     if error and previous.step == "broken_stream":
         words = f"A stream broke, but request {number} builds on that unfinished reply."
         return Finding("broken-stream-not-discarded", words, api_error=error)
+    if error and not exchange.request:  # nothing is known about its conversation
+        return Finding("malformed-request", f"The API refused request {number}.", api_error=error)
     broken = (text_of(it.reply["content"])[:12] for it in run.turns if it.step == "broken_stream")
     stale = [start for start in broken if start in str(exchange.messages)]
     if stale and previous.step == "run_calls" and stale[0] not in str(before):
