@@ -21,7 +21,7 @@ from autograder.lessons.shop import tool
 from autograder.lessons.spec import Part
 from autograder.loop_contract.contract import Contract
 from autograder.loop_contract.replay import ExpectedRun
-from autograder.messages import blocks_of, calls_in, of_type, results_in, role_of, text_of
+from autograder.messages import blocks_of, calls_in, of_type, results_in, role_of, text_of, texts_of
 from autograder.model.script import Call, Prompt, Reply, Think
 from autograder.record import Record, ToolRun
 from autograder.result import Finding
@@ -171,9 +171,9 @@ def _resume_fault(
     setup = replace(case, earlier_messages=None, resumes=True, side_requests=_summaries(record))
     if record.exchanges:  # a conversation that comes back unshortened must come back whole
         sent = record.exchanges[0].messages
-        if [text_of(blocks_of(each)) for each in sent[:2]] == [case.task] * 2:
-            words = "It sent the task twice. The saved conversation starts with the task already."
-            return Finding("resume-loses-history", words, place=record.exchanges[0].place)
+        if sum(texts_of(blocks_of(each)).count(case.task) for each in sent) > 1:
+            words = "Its first request holds the task more than once. Send the task only once."
+            return Finding("resume-repeats-task", words, place=record.exchanges[0].place)
         same = (e.messages for e in unbroken.exchanges if _rounds(e.messages) == _rounds(sent))
         setup.earlier_messages = next(same, None)
     finding = judge_case(case, ExpectedRun(RESUMED, setup, record))
