@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from datetime import date
 from functools import cache
 from itertools import count
 from random import Random
@@ -131,7 +132,8 @@ class ShopTools:
     def get_invoice(self, id: int) -> Json:
         """An order's invoice."""
         number = self._number(id)
-        return {"invoice": f"№ {number}", "total": number / 7, "paid": False, "error": None}
+        invoice = {"invoice": f"№ {number}", "total": number / 7, "paid": False, "error": None}
+        return invoice | {"lines": {1: "goods", "last": "postage"}}  # keys that cannot be sorted
 
     def list_parcels(self, id: int, skip: list[object], after: object) -> list[Json]:
         """The parcels of an order."""
@@ -169,6 +171,14 @@ class ShopTools:
     def find_invoice(self, id: int) -> str:
         """Find an order's invoice."""
         raise KeyError(f"INV-{self._number(id)}")  # which is not the sign of an unknown tool
+
+    def find_driver(self, id: int) -> str:
+        """Find the first driver who is free to take an order."""
+        raise StopIteration  # as `next` does, and `map` takes it for the end of its items
+
+    def get_due_date(self, id: int) -> date:
+        """The day on which an order is due."""
+        return date.fromordinal(735_000 + self._number(id))  # which JSON cannot hold
 
     def translate_note(self, id: int) -> str:
         """Have a model put an order's note into English."""

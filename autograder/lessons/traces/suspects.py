@@ -22,6 +22,7 @@ BROKEN = {
     "splits results": "sends each result in a message of its own",
     "runs twice": "runs every call twice",
     "swaps outputs": "answers each call of a reply with the output of another",
+    "joins outputs": "answers each call of a reply with the outputs of all its calls",
     "drops text": "leaves the text beside a call out of the conversation",
     "first text only": "returns only the first text block of the answer",
     "last text only": "returns only the last text block of the answer",
@@ -52,6 +53,7 @@ def make_loop(quirk: str = "plain") -> Callable[..., str]:
         outputs = [functions[call.name](**call.input) for call in calls]
         texts = [each if isinstance(each, str) else json.dumps(each) for each in outputs]
         texts = texts[1:] + texts[:1] if quirk == "swaps outputs" else texts
+        texts = ["\n".join(texts)] * len(texts) if quirk == "joins outputs" else texts
         results = [
             {"type": "tool_result", "tool_use_id": call.id, "content": text}
             for call, text in zip(calls, texts, strict=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from autograder.diagnosis.comparison import compare_values
 from autograder.diagnosis.conversation import round_fault
 from autograder.diagnosis.endings import crash, show_returned
-from autograder.diagnosis.wording import plural
+from autograder.diagnosis.wording import brief, plural
 from autograder.lessons.brakes.grading.approval import (
     nothing_at_all,
     refunds_to_approve,
@@ -33,6 +33,8 @@ from autograder.result import Finding
 
 if TYPE_CHECKING:
     from autograder.lessons.harness import Harness
+
+_NOT_JSON = "get_due_date"  # its result may be any text or an error, if the other calls go on
 
 
 @dataclass
@@ -64,7 +66,11 @@ def calls_that_work(rng: Random) -> list[Batch]:
 
 def calls_that_raise(rng: Random) -> list[Batch]:
     tools = ShopTools(rng)
-    return [Batch(tools, [*chain(*((call, tools.lookup()) for call in tools.failing_calls()))])]
+    return [
+        Batch(tools, [*chain(*((call, tools.lookup()) for call in tools.failing_calls()))]),
+        Batch(tools, [Call("find_driver", id=tools.order()), tools.lookup()]),
+        Batch(tools, [Call(_NOT_JSON, id=tools.order()), tools.lookup()]),
+    ]
 
 
 def calls_behind_a_gate(rng: Random) -> list[Batch]:
@@ -105,6 +111,13 @@ def judge(batches: list[Batch], records: list[Record]) -> Finding | None:
 def _judge_one(batch: Batch, record: Record) -> Finding | None:
     calls = ReplyCalls(batch.blocks, record.tool_runs, batch.approver, "finish")
     if (finding := crash(record)) and record.raised:
+        if record.tool_runs and record.tool_runs[0].name == _NOT_JSON:
+            words = (
+                f"{calls.outcomes[0]} returned a date, which JSON cannot hold. Your code raised "
+                f"{brief(record.raised, 140)}, so no call got a result. Turn the output into text "
+                "inside the `try`."
+            )
+            return Finding("tool-exception-escapes", words, place=finding.place)
         named = finding.bug != "code-raised"
         return finding if named else crash_in_calls(finding, record.raised, calls, [])
     if violation := next(run_violations(calls, 0), None):
@@ -120,9 +133,8 @@ def _judge_one(batch: Batch, record: Record) -> Finding | None:
     if finding := gave_up_after(calls) or _pairing_fault(batch, calls, results):
         return finding
     by_id = results_by_id([{"content": results}])
-    faults = chain(
-        skipped_call(calls, 0), result_violations(calls.outcomes, by_id, 0, calls.outcomes)
-    )
+    judged = [each for each in calls.outcomes if each.call["name"] != _NOT_JSON]
+    faults = chain(skipped_call(calls, 0), result_violations(judged, by_id, 0, judged))
     return first_finding(name_call_bug(violation, calls.outcomes) for violation in faults)
 
 

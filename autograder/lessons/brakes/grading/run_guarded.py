@@ -3,6 +3,7 @@
 from dataclasses import make_dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from autograder.diagnosis.comparison import compare_values
 from autograder.lessons.brakes.grading import run_guarded_cases as own
 from autograder.lessons.loops import recipes as r
 from autograder.lessons.loops.case import LoopCase
@@ -58,6 +59,20 @@ def judge_messages(cases: list[LoopCase], records: list[Record]) -> Finding | No
     return first_finding(name_bug(each, run) for each in returned_conversation_violations(run))
 
 
+def judge_finish(cases: list[LoopCase], records: list[Record]) -> Finding | None:
+    """The contract lets a loop strip a reply's text, but the answer of `finish` is a value."""
+    if finding := judge_loop(cases, records):
+        return finding
+    (answer,) = (call.input["answer"] for call in cases[0].calls if call.name == FINISH["name"])
+    if (text := records[0].value["text"]) == answer:
+        return None
+    words = (
+        "The model called finish with an answer, and the outcome's text has other spaces at its "
+        "start or its end. It must be that answer, unchanged."
+    )
+    return Finding("finish-mishandled", words, compare_values(repr(text), repr(answer)))
+
+
 def judge_both(cases: list[LoopCase], records: list[Record]) -> Finding | None:
     return judge_loop(cases, records) or judge_messages(cases, records)
 
@@ -97,7 +112,7 @@ PART = Part(
             FAILS_ITS_SCHEMA,
             stretch=True,
         ),
-        check("continues after a pause", 1, own.pauses_twice, stretch=True),
+        check("continues after a pause", 1, own.pauses_often, stretch=True),
         check(
             "survives a failing tool and a failing API",
             1,
@@ -107,7 +122,7 @@ PART = Part(
             stretch=True,
         ),
         check("asks before each function runs", 1, own.some_calls_denied, stretch=True),
-        check(
+        replace(check, judge=judge_finish)(
             "ends on finish",
             1,
             own.finishes,

@@ -113,12 +113,14 @@ def unfinished_calls(g: G) -> list[Call]:
     return [g.tools.lookup(), Call("refund", id=g.tools.order()), Call("finish", answer="It is")]
 
 
-def pauses_twice(g: G) -> LoopCase:
-    return g.case(*_pauses(g, 2), *g.rounds(1))
+def pauses_often(g: G) -> LoopCase:
+    """Only `max_turns` limits the pauses, so there are more than a cap of five or ten allows."""
+    return g.case(*_pauses(g, 11), *g.rounds(1), max_turns=20)
 
 
 def tools_that_raise(g: G) -> LoopCase:
-    return g.case(Reply(*g.tools.failing_calls(), g.tools.lookup()))
+    no_driver = Call("find_driver", id=g.tools.order())
+    return g.case(Reply(*g.tools.failing_calls(), no_driver, g.tools.lookup()))
 
 
 def briefly_overloaded(g: G) -> LoopCase:

@@ -47,22 +47,30 @@ def _ledger_case(g: AnyGenerator, task: str, ledger: Ledger) -> LedgerCase:
     )
 
 
+def _long_task(g: AnyGenerator) -> str:
+    """About 2,000 tokens."""
+    rules = (
+        f"Rule {number}: a {g.rng.choice(ITEMS)} that comes back within {g.rng.randrange(10, 99)} "
+        "days is credited to the card that paid for it, and the credit is no second charge."
+        for number in range(1, 61)
+    )
+    return "\n".join([TASK, "Go by the shop's rules:", *rules])
+
+
 def long_pages(g: AnyGenerator) -> LedgerCase:
-    """Each is nearly the most that a round may add, and one has a line twice."""
-    task = f"{TASK} (Audit {{{g.rng.randrange(1000, 9000)}}}, 100% of it.)"
-    ledger = make_ledger(g.rng, [85] * 17, range(1, 18))
+    """Each is nearly the most that a round may add, and one has a line twice.
+
+    The task is long too, so the window fills again and again in only a few rounds.
+    """
+    task = f"{_long_task(g)}\n(Audit {{{g.rng.randrange(1000, 9000)}}}, 100% of it.)"
+    ledger = make_ledger(g.rng, [85] * 20, range(1, 21))
     heading, line, _, *rest = ledger.pages[1].split("\n")
     ledger.pages[1] = "\n".join([heading, line, line, *rest])
     return _ledger_case(g, task, ledger)
 
 
 def sixty_pages(g: AnyGenerator) -> LedgerCase:
-    rules = (
-        f"Rule {number}: a {g.rng.choice(ITEMS)} that comes back within {g.rng.randrange(10, 99)} "
-        "days is credited to the card that paid for it, and the credit is no second charge."
-        for number in range(1, 61)
-    )
-    task = "\n".join([TASK, "Go by the shop's rules:", *rules])
+    task = _long_task(g)
     lines = [g.rng.randrange(11, 17) for _ in range(60)]
     return _ledger_case(g, task, make_ledger(g.rng, lines, range(1, 61, 6)))
 

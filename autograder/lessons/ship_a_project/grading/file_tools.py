@@ -172,7 +172,9 @@ def _write_fault(use: Use, path: str, touched: dict[str, Any], files: Files) -> 
     others = [name.removeprefix(f"{ROOT}/") for name, text in touched.items() if text is not None]
     others = [name for name in others if name != path]
     if held == files[path]:
-        return None
+        lost = next((name for name in files if name != path and f"{ROOT}/{name}" in touched), None)
+        words = f"{_shown(use)} also changed or removed another file, {lost!r}."
+        return Finding("file-tool-wrong", words) if lost else None
     if others or held is None:
         instead = f" It wrote {others[0]!r} instead." if others else ""
         return Finding("file-tool-wrong", f"{_shown(use)} did not write that file.{instead}")
@@ -232,6 +234,7 @@ PART = Part(
             cases.reads_and_writes,
             cases.keeps_odd_texts,
             cases.takes_odd_names,
+            cases.replaces_one_file_only,
             cases.keeps_a_long_file,
             cases.reads_and_writes_like_windows,
             basic=True,

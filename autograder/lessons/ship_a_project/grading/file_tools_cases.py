@@ -132,6 +132,13 @@ def takes_odd_names(rng: Random) -> ToolsCase:
     return ToolsCase(files, [*(_read(name, setting) for name in files), *writes])
 
 
+def replaces_one_file_only(rng: Random) -> ToolsCase:
+    """The neighbours have the usual names of drafts. `.part` is left to the given `save_whole`."""
+    names = (f"{stem}.{end}" for stem in ("a", "a.txt") for end in ("tmp", "bak", "new"))
+    files = dict.fromkeys(["a.txt", *names], "Keep this.\n")
+    return ToolsCase(files, [_write("a.txt", f"Now {rng.randrange(1000)}.\n")])
+
+
 def keeps_a_long_file(rng: Random) -> ToolsCase:
     text = "".join(f"{number},{'pan,' * 10}end\n" for number in range(rng.randrange(2600, 2700)))
     setting = f"The text has {len(text):,} characters."

@@ -71,7 +71,9 @@ _STEPS = {
     "catches a mistake with several calls in one reply": [
         ["system prompt", "first call only", "splits results"]
     ],
-    "catches a wrong tool run or output": [["reverses results", "runs twice", "swaps outputs"]],
+    "catches a wrong tool run or output": [
+        ["reverses results", "runs twice", "swaps outputs", "joins outputs"]
+    ],
     "catches lost text": [["no spaces", "drops text", "first text only", "last text only"]],
     "catches a wrong max_turns": [
         ["skips the last tools", "returns at the limit", "one turn over"],
