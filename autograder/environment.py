@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _PR_SET_DUMPABLE = 4
 
@@ -15,6 +17,18 @@ def put_first(variable: str, folder: str) -> None:
 def expose_scripts() -> None:
     """Put this Python's commands on PATH, as activating it would: nbgrader runs `alembic`."""
     put_first("PATH", sysconfig.get_path("scripts"))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and no garbage, which would be searched again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def speed_up_imports() -> None:

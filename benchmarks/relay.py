@@ -1,12 +1,11 @@
 """What the relay adds to a request. The server behind it is the scripted model, on loopback."""
 
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import anthropic
@@ -22,19 +21,12 @@ SIZES = {"100 bytes": 20, "1 MB": 200_000}  # words
 
 @contextmanager
 def relayed(url: str) -> Iterator[anthropic.Anthropic]:
-    command = [sys.executable, "-m", "autograder", "serve", "--live", "--port", "0"]
-    command += ["--base-url", url, "--max-turns", "1000", "--max-dollars", "1000"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as relay,
-    ):
-        try:
-            assert relay.stdout
-            lines = (line for line in relay.stdout if line.startswith("ANTHROPIC_"))
-            address, key = (next(lines).strip().partition("=")[2] for _ in range(2))
-            yield anthropic.Anthropic(base_url=address, api_key=key)
-        finally:
-            relay.terminate()
+    serve_live = import_module("tests.relay.helpers").serve_live
+    options = "--base-url", url, "--max-turns", "1000", "--max-dollars", "1000"
+    with tempfile.TemporaryDirectory() as folder, serve_live(*options, cwd=folder) as (_, given, _):
+        yield anthropic.Anthropic(
+            base_url=given["ANTHROPIC_BASE_URL"], api_key=given["ANTHROPIC_API_KEY"]
+        )
 
 
 def ask(client: anthropic.Anthropic, words: int, streamed: bool) -> None:

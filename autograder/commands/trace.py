@@ -1,11 +1,11 @@
 """`loopcourse trace`."""
 
-import gc
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from autograder.diagnosis.wording import plural
+from autograder.environment import collector_paused
 from autograder.errors import UnusableInput
 from autograder.files import require_replaceable, write_whole
 from autograder.traces.faults import trace_faults
@@ -26,15 +26,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    gc.disable()  # a trace is millions of objects and no garbage, which it would search repeatedly
     try:
-        return _run(args)
+        with collector_paused():  # a trace is millions of objects
+            return _run(args)
     except RecursionError:
         why = "it is nested too deeply"
     except MemoryError:  # raised again below, when the trace has been let go
         why = "there is not enough memory to read it; split it by run"
-    finally:
-        gc.enable()
     raise UnusableInput(f"{args.file}: {why}")
 
 

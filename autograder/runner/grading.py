@@ -1,15 +1,14 @@
 """Scoring a submission. The notebook, pytest and the commands all call `grade`."""
 
-import gc
 import re
 import time
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 from autograder.browser import IN_BROWSER, LAST_BROWSER_LESSON, NEEDS_INSTALLING
 from autograder.diagnosis.wording import brief
+from autograder.environment import collector_paused
 from autograder.errors import UnusableInput
 from autograder.lessons.spec import Part, exercise_of
 from autograder.result import LessonResult, PartResult
@@ -51,7 +50,8 @@ def grade(
     worker = worker or shared_worker()
     results: list[PartResult] = []
     stand_ins: list[str] = []
-    with _no_collections(), closing(Session(submission, exercise, worker)) as session:
+    # Searching the records for garbage would take a tenth of the time.
+    with collector_paused(), closing(Session(submission, exercise, worker)) as session:
         waiting = [part for part in parts if part.name not in alone]
         if worker.has_a_core_to_spare and len(waiting) > 1:
             with closing(Session(submission, exercise, worker)) as second:
@@ -65,18 +65,6 @@ def grade(
             if part.name in used and results[-1].status != "passed":
                 stand_ins = [*stand_ins, part.name]
     return LessonResult(lesson.number, results[-1:] if only else results)
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Records are many objects and no garbage, and searching them takes a tenth of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _grade_side_by_side(

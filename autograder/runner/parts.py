@@ -65,17 +65,14 @@ def grade_part(part: Part, session: Session, stand_ins: list[str]) -> Grading:
 
 def _run_checks(part: Part, session: Session, results: list[CheckResult]) -> list[Trial]:
     trials: list[Trial] = []
-    attempts = [
-        Attempt(part.name, check, step, number)
+    steps = [
+        [Attempt(part.name, check, step, number) for number in range(len(check.cases))]
         for step, check in enumerate(part.checks)
-        for number in range(len(check.cases))
     ]
-    for step, result in enumerate(results):
+    for result, attempts, next_step in zip(results, steps, [*steps[1:], []], strict=True):
         if sum(trial.stopped == "timeout" for trial in trials) >= _TIMEOUTS_BEFORE_GIVING_UP:
             break
-        for attempt, following in zip(attempts, [*attempts[1:], None], strict=True):
-            if attempt.step != step:
-                continue
+        for attempt, following in zip(attempts, [*attempts[1:], *next_step, None], strict=False):
             # A failure here is confirmed from a fresh start, so running ahead changes nothing.
             may_run_ahead = trials and not any(each.finding or each.broke for each in trials)
             trial = attempt.run(session, following if may_run_ahead else None)
