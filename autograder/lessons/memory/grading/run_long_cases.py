@@ -60,9 +60,11 @@ def _long_task(g: AnyGenerator) -> str:
 def long_pages(g: AnyGenerator) -> LedgerCase:
     """Each is nearly the most that a round may add, and one has a line twice.
 
-    The task is long too, so the window fills again and again in only a few rounds.
+    The task is long too, so the window fills again and again in only a few rounds. Six pages fill
+    it to within ten tokens, which leaves no room to ask for a summary.
     """
     task = f"{_long_task(g)}\n(Audit {{{g.rng.randrange(1000, 9000)}}}, 100% of it.)"
+    task += " Miss no line." * 24
     ledger = make_ledger(g.rng, [85] * 20, range(1, 21))
     heading, line, _, *rest = ledger.pages[1].split("\n")
     ledger.pages[1] = "\n".join([heading, line, line, *rest])
