@@ -132,8 +132,7 @@ class ShopTools:
     def get_invoice(self, id: int) -> Json:
         """An order's invoice."""
         number = self._number(id)
-        invoice = {"invoice": f"№ {number}", "total": number / 7, "paid": False, "error": None}
-        return invoice | {"lines": {1: "goods", "last": "postage"}}  # keys that cannot be sorted
+        return {"invoice": f"№ {number}", "total": number / 7, "paid": False, "error": None}
 
     def list_parcels(self, id: int, skip: list[object], after: object) -> list[Json]:
         """The parcels of an order."""
