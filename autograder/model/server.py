@@ -95,6 +95,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(response)
 
     def _send(self, response: wire.Response) -> None:
+        if response.drops and not response.events:
+            self.close_connection = True
+            return
         body = response.body
         framing, pieces = {"content-length": str(len(body))}, [body]
         if response.events:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 MESSAGES, COUNT_TOKENS = "/v1/messages", "/v1/messages/count_tokens"
 CHAT, RESPONSES, CONVERSATIONS = "/v1/chat/completions", "/v1/responses", "/v1/conversations"
 BROKEN_STREAM = "broken_stream"  # recorded as the stop reason of a reply that never got one
+CONTEXT_WINDOW = "model_context_window_exceeded"
+# Stop reasons for scripts on OpenAI's APIs: text that a filter cut off, and a refusal with "stop".
+CONTENT_FILTER, WORDED_REFUSAL = "content_filter", "worded_refusal"
 MAX_BODY_BYTES = 32_000_000
 TOO_DEEP = "The request body is nested too deeply"
 _MOST_FRAGMENTS = 40  # of a stream that is sent all at once. The SDK takes long over each event
@@ -30,14 +33,15 @@ class Response(NamedTuple):
     headers: dict[str, str]
     data: Json  # the whole message, also when it is streamed
     events: Events | None = None
-    drops: bool = False  # the server cuts the connection after the events, as a network fault would
+    drops: bool = False  # the server cuts the connection after the events, or at once with none
     cuts: Sequence[int] = ()  # the offsets in a stream's body at which the server pauses
+    page: bytes = b""  # a gateway's own body, sent in place of the API's
 
     @property
     def body(self) -> bytes:
         whole = encode(self.data)
         size = max(FRAGMENT, len(whole) // _MOST_FRAGMENTS)
-        return b"".join(self.events(size)) if self.events else whole
+        return b"".join(self.events(size)) if self.events else self.page or whole
 
 
 Respond = Callable[[str, str, bytes, Headers], Response]

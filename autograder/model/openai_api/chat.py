@@ -30,6 +30,7 @@ from autograder.model.rules.fields import (
     text_or_array_of,
 )
 from autograder.model.streaming import fragments
+from autograder.model.wire import CONTENT_FILTER, WORDED_REFUSAL
 
 _WITHOUT_EFFECT = (
     *("audio", "frequency_penalty", "function_call", "functions", "logit_bias", "logprobs"),
@@ -77,7 +78,11 @@ _MESSAGES = {
     "assistant": Shape(fields({}, {"content": or_null(_CONTENT), "tool_calls": _CALLS}, open=True)),
     "tool": Shape(fields({"tool_call_id": STRING, "content": _CONTENT}, open=True)),
 }
-_FINISH_REASONS = {"tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter"}
+_FINISH_REASONS = {
+    "tool_use": "tool_calls",
+    "max_tokens": "length",
+    **dict.fromkeys(("refusal", CONTENT_FILTER), "content_filter"),
+}
 
 
 class ChatCompletions:
@@ -115,7 +120,7 @@ class ChatCompletions:
         text, calls = text_of(message["content"]), calls_in(message)
         said: Json = {"role": "assistant", "content": text or None}
         said |= {"refusal": None, "annotations": []}
-        if message["stop_reason"] == "refusal":
+        if message["stop_reason"] in ("refusal", WORDED_REFUSAL):
             said |= {"content": None, "refusal": text or None}
         if calls:
             said["tool_calls"] = [_tool_call(call) for call in calls]

@@ -6,9 +6,10 @@ from autograder.messages import THINKING, Json
 from autograder.model.ids import make_id
 from autograder.model.openai_api.common import arguments_of
 from autograder.model.streaming import fragments, named_event
+from autograder.model.wire import CONTENT_FILTER, CONTEXT_WINDOW
 
 _ECHOED = "instructions", "max_output_tokens", "previous_response_id", "temperature", "top_p"
-_CUT_OFF = "max_tokens", "model_context_window_exceeded"
+_CUT_OFF = "max_tokens", CONTEXT_WINDOW
 
 
 def as_thinking(reasoning_id: str) -> Json:
@@ -29,7 +30,9 @@ def response_of(message: Json, body: Json) -> Json:
             refuses = message["stop_reason"] == "refusal"
             output.append(_message(block["text"], make_id("msg", *seed), refuses))
     why = "max_output_tokens" if message["stop_reason"] in _CUT_OFF else None
-    if message["stop_reason"] == "refusal" and not output:
+    if message["stop_reason"] == CONTENT_FILTER or (
+        message["stop_reason"] == "refusal" and not output
+    ):
         why = "content_filter"
     if why and output and "status" in output[-1]:
         output[-1]["status"] = "incomplete"
