@@ -1,16 +1,18 @@
 """A whole audit: the usual run first, then every other scenario."""
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, takewhile
 
 from autograder.audit.judging import Judge
 from autograder.audit.options import Options
+from autograder.audit.probes import Probes
 from autograder.audit.process import no_orphans
 from autograder.audit.report import Report, ScenarioResult
 from autograder.audit.running import Runner, ScenarioRun
 from autograder.audit.scenario_model import LOWEST_CAP
-from autograder.audit.scenarios import SCENARIOS, NotTested, Opening, Scenario, chosen
+from autograder.audit.scenarios import SCENARIOS, chosen
 from autograder.audit.sharing import shared_runs
+from autograder.audit.steps import NotTested, Opening, Scenario
 from autograder.audit.tools import check_named
 from autograder.diagnosis.wording import quoted
 from autograder.errors import UnusableInput
@@ -35,9 +37,10 @@ def audit(options: Options) -> Report:
             named = [tool.name for tool in options.tools]
             finish = [options.finish] if named and options.finish else []
             check_named(named + finish, list(usual.model.offered))
-        judge = Judge(options, usual)
+        judge = Judge(options, usual, Probes(runner))
         first = judge.result(SCENARIOS[0], usual)
         _check_ended(usual, first)
+        runner.does_rounds = not first.finding
         reasons = {it: _why_not(it, usual) for it in scenarios if it is not SCENARIOS[0]}
         due = [it for it, why in reasons.items() if not why]
         verdicts = _run_all(due, runner, judge, None if first.finding else usual.model.opening)
@@ -71,9 +74,9 @@ def _run_all(
 
     # What waits is started first, and has a thread to spare, so that other runs fill its waits.
     rest = [it for it in scenarios if it not in survivable + endless]
-    rest.sort(key=lambda scenario: scenario.name != "outage")
+    rest.sort(key=lambda scenario: not scenario.waits)
     jobs = runner.options.jobs
-    with ThreadPoolExecutor(jobs + 1 if jobs > 1 else 1) as threads:
+    with ThreadPoolExecutor(jobs + sum(it.waits for it in rest) if jobs > 1 else 1) as threads:
         try:
             sharing, others = threads.submit(together), threads.map(alone, rest)
             sharing.result()
@@ -93,8 +96,8 @@ def _run_all(
 
 def _has_a_short_wait(ran: ScenarioRun) -> bool:
     """Beside other runs, an agent that does not wait before a retry can look as if it did."""
-    failed = [number for number, it in enumerate(ran.record.exchanges, 1) if it.status >= 500]
-    waits = [ran.model.waits[at + 1] for at in failed[:3] if at + 1 in ran.model.waits]
+    failed = takewhile(lambda it: it.status >= 500, ran.record.exchanges[:3])
+    waits = [ran.model.waits[at] for at, _ in enumerate(failed, 2) if at in ran.model.waits]
     return len(waits) > 1 and min(waits) < 2 * NO_WAIT
 
 

@@ -5,16 +5,18 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from autograder.audit.environment import DUMMY_KEY
 from autograder.audit.options import MOST_ATTEMPTS, Options
+from autograder.audit.probes import Probes
 from autograder.audit.report import ScenarioResult
 from autograder.audit.running import ScenarioRun
 from autograder.audit.scenario_model import LOWEST_CAP
-from autograder.audit.scenarios import ANSWER, RETRY_AFTER, Scenario
 from autograder.audit.sharing import SharedRun
+from autograder.audit.steps import ANSWER, Scenario
 from autograder.diagnosis.catalogue import AUDIT
 from autograder.diagnosis.wording import plural
-from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.contract import (
+    NO_RESPONSE,
     STEPS,
     Contract,
     Setup,
@@ -34,13 +36,27 @@ from autograder.pairing import answered_calls
 from autograder.result import Finding
 
 # Good practice, which some sound agents do without. `--strict` demands it.
-_ABOUT_REQUESTS = Rule.KEEPS_THE_WORDS, Rule.FLAGS_ERRORS
+_ABOUT_REQUESTS = (
+    Rule.KEEPS_THE_WORDS,
+    Rule.FLAGS_ERRORS,
+    Rule.SAYS_SOMETHING,
+    Rule.EXPLAINS_BAD_JSON,
+    Rule.SENDS_NO_EMPTY_MESSAGE,
+    Rule.ALLOWS_SLOW_REPLIES,
+)
 _ADVICE = (
     *_ABOUT_REQUESTS,
     Rule.LEAVES_RETRIES_ON,
     Rule.EXITS_WITH_A_FAILURE,
     Rule.PRINTS_THE_ANSWER,
+    Rule.SAYS_WHY_IT_FAILED,
+    Rule.ALLOWS_ENOUGH_TURNS,
+    Rule.PRINTS_ALL_THE_TEXT,
+    Rule.PRINTS_NO_BLOCKS,
+    Rule.SETS_THE_ANSWER_APART,
+    Rule.PRINTS_WHAT_WAS_CONTINUED,
 )
+_ONLY_ADVICE = "There is advice."
 _SHOWN_OUTPUT = 2000  # characters
 
 
@@ -48,7 +64,12 @@ def contract_for(options: Options) -> Contract:
     return Contract(
         reports="process",
         limits={"max_turns": options.max_turns},
-        steps={**STEPS, wire.BROKEN_STREAM: "broken_stream"},
+        steps={
+            **STEPS,
+            wire.BROKEN_STREAM: "broken_stream",
+            wire.CONTENT_FILTER: "truncated",
+            wire.WORDED_REFUSAL: "refused",
+        },
         finish_tool=options.finish,
         sees_tool_runs=False,
         may_shorten_conversation=True,
@@ -65,11 +86,11 @@ def contract_for(options: Options) -> Contract:
 class Judge:
     """Judges each run beside the `usual` one, in which the model made no trouble."""
 
-    def __init__(self, options: Options, usual: ScenarioRun) -> None:
-        self._contract = contract_for(options)
+    def __init__(self, options: Options, usual: ScenarioRun, probes: Probes) -> None:
+        self._contract, self._probes = contract_for(options), probes
         answered = (it for each in usual.record.exchanges for it in answered_calls(each.messages))
         results = {
-            call_key(call): text_in(result)
+            call_key(call): result
             for call, result in answered
             if result and call.keys() >= {"name", "input"}
         }
@@ -78,7 +99,9 @@ class Judge:
         run, waived = self._replayed(usual), list[Violation]()
         fault = _first_fault(run, waived)
         self._keeps_words = not fault and all(it.rule is not Rule.KEEPS_THE_WORDS for it in waived)
-        self._usual_fault = (_mark(fault, run), _named(fault, run)) if fault else None
+        self._usual_fault = (
+            (fault.request, _mark(fault, run), _named(fault, run)) if fault else None
+        )
 
     def result(self, scenario: Scenario, ran: ScenarioRun) -> ScenarioResult:
         result = ScenarioResult(scenario.name, scenario.summary, "passed", seconds=ran.seconds)
@@ -88,13 +111,16 @@ class Judge:
         waived: list[Violation] = []
         if fault := _first_fault(run, waived):
             usual = self._usual_fault
-            finding = usual[1] if usual and usual[0] == _mark(fault, run) else _named(fault, run)
+            is_usual = usual and usual[0] <= fault.request and usual[1] == _mark(fault, run)
+            finding = usual[2] if usual and is_usual else _named(fault, run)
             if scenario.in_pieces and not usual:  # only the pieces differ from the usual run
                 words = f"The first reply's lines and letters arrived in pieces. {finding.message}"
                 finding = replace(finding, bug="stream-pieces-not-joined", message=words)
             why = scenario.out_of_reach(ran.model.opening) if ran.model.opening else ""
             if why and self._contract.waived and not _garbles_thinking(ran):
                 return replace(result, status="not tested", detail=why, advice=[finding])
+            if scenario.advice_only and self._contract.waived:
+                return replace(result, detail=_ONLY_ADVICE, advice=[finding])
             output = "\n".join(ran.record.seen.values()).strip()[-_SHOWN_OUTPUT:]
             return replace(result, status="failed", finding=finding, output=output)
         result.advice = [_named(violation, run) for violation in waived]
@@ -117,33 +143,43 @@ class Judge:
             for it in shared.survivors(sound, ended_well=ended_well)
         }
 
+    def _should_have_retried(self, ran: ScenarioRun) -> bool:
+        """An SDK does, unless somebody has turned that off. So does any code that retries a 500."""
+        statuses = [each.status for each in ran.record.exchanges if not each.ok]
+        if statuses not in ([429], [503], [529]) or ran.record.exchanges[-1].ok:
+            return False
+        return ran.model.from_an_sdk or self._probes.retries(500)
+
     def _replayed(self, ran: ScenarioRun) -> ExpectedRun:
         model, opening = ran.model, ran.model.opening
         setup = Setup(
             task=_task(ran),
             tools=opening.request["tools"] if opening else [],
             outages=model.outages,
-            passing_outages=(429, 503, 529),
+            passing_outages=(NO_RESPONSE, 429, 500, 502, 503, 529),
             earlier_messages=None,
             side_requests=model.side_requests,
             about=model.scenario.bug,
             answer=ANSWER,
             callable_tools=[tool.name for tool in model.options.tools],
             usual=self._usual,
+            probes=self._probes,
+            key=DUMMY_KEY,
+            request_timeout=model.timeout,
             is_javascript=model.is_javascript,
             has_error_flag=not opening or opening.path == wire.MESSAGES,
-            retry_after=RETRY_AFTER,
+            retry_after=model.scenario.retry_after,
+            refused_bodies=model.refused_bodies,
             waits=model.waits,
         )
         demanded = {
-            # An SDK retries by itself, unless somebody has turned that off.
-            Rule.LEAVES_RETRIES_ON: model.from_an_sdk,
+            Rule.LEAVES_RETRIES_ON: self._should_have_retried(ran),
             Rule.KEEPS_THE_WORDS: model.scenario.tests_words and self._keeps_words,
         }
         waived = [rule for rule in self._contract.waived if not demanded.get(rule)]
         tries = dict(self._contract.further_tries)
         if model.scenario.until_the_cap:
-            tries["done"] = model.options.max_turns - 2  # less the first request and one round
+            tries["done"] = model.options.max_turns - 1 - model.rounds
         contract = dataclasses.replace(self._contract, waived=waived, further_tries=tries)
         return ExpectedRun(contract, setup, ran.record)
 
@@ -181,10 +217,10 @@ def _named(violation: Violation, run: ExpectedRun) -> Finding:
 
 
 def _mark(violation: Violation, run: ExpectedRun) -> object:
-    """Equal for two runs that end in the same way at the same point, whatever the model said."""
+    """Equal for two runs that stop early in the same way, whatever the model said."""
     if violation.rule is not Rule.GOES_ON_UNTIL_DUE:
         return object()
-    return violation.request, run.record.value, run.record.raised and run.record.raised.types
+    return run.record.value, run.record.raised and run.record.raised.types
 
 
 def _not_seen(run: ExpectedRun, waived: Collection[Rule]) -> str:
@@ -194,7 +230,7 @@ def _not_seen(run: ExpectedRun, waived: Collection[Rule]) -> str:
     if Rule.EXITS_WITH_A_FAILURE in waived and ending_of(run) != "empty":
         return "It printed something unusual and exited with 0. Only a reader can judge that."
     if Rule.LEAVES_RETRIES_ON in waived:
-        return "It does not retry, so its waiting cannot be judged."
+        return "It gave up at an error, so what comes after that cannot be judged."
     for turn in (turn for turn in run.turns if turn.step == "truncated"):
         results = results_by_id(run.exchanges[-1].messages)
         for call in (outcome.call for outcome in turn.calls.outcomes):

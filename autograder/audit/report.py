@@ -10,6 +10,16 @@ OUT_OF_SIGHT = (
     "Never tested, since it cannot be seen from outside: whether a tool ran twice, or ran with no "
     "result sent; whether a result is true; and whether anybody was asked for approval."
 )
+# Bugs that late scenarios show, each with those that it also causes in earlier ones.
+_SYMPTOMS = {
+    "failure-exits-zero": {
+        "truncation-taken-as-answer",
+        "refusal-mishandled",
+        "empty-reply-mishandled",
+        "cap-looks-like-success",
+    },
+    "run-restarted": {"identical-requests"},
+}
 
 
 class ScenarioResult(Struct):
@@ -30,7 +40,12 @@ class Report(Struct):
     @property
     def findings(self) -> list[Finding]:
         """One for each bug, cause first."""
-        return _distinct([each.finding for each in self.scenarios if each.finding])
+        ordered: list[Finding] = []
+        for finding in _distinct([each.finding for each in self.scenarios if each.finding]):
+            symptoms = _SYMPTOMS.get(finding.bug, ())
+            places = (at for at, earlier in enumerate(ordered) if earlier.bug in symptoms)
+            ordered.insert(next(places, len(ordered)), finding)
+        return ordered
 
     @property
     def advice(self) -> list[Finding]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from autograder.audit.environment import agent_environment
-from autograder.audit.options import Options
+from autograder.audit.options import MOST_ATTEMPTS, Options
 from autograder.audit.process import AgentProcess, uncaught_exception
 from autograder.audit.scenario_model import ScenarioModel
-from autograder.audit.scenarios import Scenario
+from autograder.audit.steps import Scenario
 from autograder.model.server import ModelServer
 from autograder.record import Record, Returned, Stopped
 
@@ -34,6 +34,7 @@ class Runner:
         self.starting = threading.Semaphore(options.jobs)
         self.running_tools = threading.Semaphore(1)
         self.cancelled = threading.Event()
+        self.does_rounds = False  # whether the agent has passed the usual run
 
     def run(self, scenario: Scenario) -> ScenarioRun:
         start, tools = _Slot(self.starting), _Slot(self.running_tools)
@@ -45,7 +46,9 @@ class Runner:
             if agent:
                 agent.note_descendants()
 
-        model = ScenarioModel(scenario, self.options, on_request, tools.take)
+        model = ScenarioModel(
+            scenario, self.options, on_request, tools.take, does_rounds=self.does_rounds
+        )
         with ModelServer(model, 0, kept=10**9) as server:
             threading.Thread(target=server.serve_forever, args=(_POLL,), daemon=True).start()
             try:
@@ -75,7 +78,7 @@ class Runner:
     ) -> Literal["runaway", "timeout", "flooded"] | None:
         """Why the agent must be stopped, or None once it has ended by itself."""
         used, last, timeout = 0.0, time.monotonic(), self.options.timeout
-        deadline, played = timeout, 0
+        deadline, played, asked_at = timeout, 0, 0.0
         while not self.cancelled.wait(_POLL):
             now = time.monotonic()
             used, last = used + (0 if tools.waiting else now - last), now
@@ -85,9 +88,12 @@ class Runner:
                 return "runaway"
             if agent.status is not None:
                 return None
-            if model.scenario.until_the_cap and len(model.played_at) > played:
-                # Giving up on a slow agent that is still at work would pass one with no cap.
-                deadline, played = min(used + timeout, _LONG_RUN * timeout), len(model.played_at)
+            if len(model.played_at) > played:
+                # Giving up on a slow agent that is still at work would miss that it has no limit.
+                played, pace, asked_at = len(model.played_at), used - asked_at, used
+                may_reach_the_most = used + pace * (MOST_ATTEMPTS - played) < _LONG_RUN * timeout
+                if model.scenario.until_the_cap or (model.scenario.waits and may_reach_the_most):
+                    deadline = min(used + timeout, _LONG_RUN * timeout)
             if used > deadline:
                 break
         return "timeout"

@@ -7,13 +7,15 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from autograder.audit import streams
 from autograder.audit.arguments import made_up
 from autograder.audit.options import MOST_ATTEMPTS, Options
-from autograder.audit.scenarios import (
+from autograder.audit.steps import (
     ANSWER,
-    RETRY_AFTER,
+    GATEWAY_ERROR,
+    LOST_CONNECTION,
     Answer,
     BrokenStream,
     NotTested,
@@ -24,6 +26,7 @@ from autograder.audit.scenarios import (
     asks,
 )
 from autograder.audit.tools import Calls
+from autograder.loop_contract.contract import NO_RESPONSE
 from autograder.messages import Json, blocks_of, calls_in, results_in
 from autograder.model import wire
 from autograder.model.api import ScriptedModel
@@ -33,6 +36,7 @@ LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
 _MOST_REPEATS = 6
 _JAVASCRIPT = re.compile(r"(?i)/JS\b|\b(node|undici|bun|deno|axios)\b")
+_GATEWAY_PAGE = b"<html><body><h1>502 Bad Gateway</h1></body></html>"
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
 
 
@@ -45,18 +49,23 @@ class ScenarioModel(ScriptedModel):
         options: Options,
         on_request: Callable[[], None],
         before_calls: Callable[[], None],
+        *,
+        does_rounds: bool,
     ) -> None:
         super().__init__(self._play, any_model=True, window=10**9, cut_at_max_tokens=False)
         self.scenario, self.options = scenario, options
         self._on_request, self._before_calls = on_request, before_calls
+        self._lead: list[Step] = [Round()] if scenario.after_a_round and does_rounds else []
         self.opening: Opening | None = None
         self.offered: dict[str, None] = {}  # every tool's name, in order
         self.side_requests: set[int] = set()
         self.waits: dict[int, float] = {}
+        self.refused_bodies: dict[int, bytes] = {}
         self.unknown_paths: list[str] = []
         self.ran_away = self.from_an_sdk = self.is_javascript = self._hurried = False
         self.played_at: list[int] = []  # the number of the request that got each step
         self.not_tested = ""
+        self.timeout: float | None = None  # for one request, if an SDK tells it
         self._steps: list[Step] = []
         self._step: Step | None = None
         self._bytes = 0
@@ -66,6 +75,10 @@ class ScenarioModel(ScriptedModel):
     @property
     def outages(self) -> list[int]:
         return [step.status for step in self._steps if isinstance(step, Outage)]
+
+    @property
+    def rounds(self) -> int:
+        return self._steps.count(Round())
 
     def respond(
         self, method: str, path: str, body: bytes, headers: wire.Headers = wire.NO_HEADERS
@@ -82,8 +95,13 @@ class ScenarioModel(ScriptedModel):
                     self.unknown_paths = [*self.unknown_paths[:4], f"{method} {path}"]
                 return response
             self._on_request()
+            if response.status >= 400 and self._step is None:
+                self.refused_bodies[number] = body
             self.from_an_sdk |= "x-stainless-retry-count" in headers
             self.is_javascript |= bool(_JAVASCRIPT.search(headers.get("user-agent", "")))
+            for name in ("x-stainless-timeout", "x-stainless-read-timeout"):
+                with suppress(ValueError):
+                    self.timeout = float(headers.get(name, ""))
             if not self._hurried:
                 self.waits[number] = arrived - self._answered_at
             response = self._delivered(response)
@@ -99,14 +117,25 @@ class ScenarioModel(ScriptedModel):
         if self._bytes > MAX_REQUEST_BYTES:
             self.not_tested = f"The requests passed {MAX_REQUEST_BYTES // 10**6} MB in all."
         # An SDK is told to hurry once its first waits have been seen.
-        self._hurried = self.from_an_sdk and failures > 2 and response.status >= 500
+        may_hurry = response.status >= 500 or not self.scenario.retry_after
+        self._hurried = (
+            self.from_an_sdk and may_hurry and (failures > 2 or self.scenario.advice_only)
+        )
         if not self._hurried:
             response.headers.pop("retry-after-ms", None)
         if response.status == 429:
-            response.headers["retry-after"] = str(RETRY_AFTER)
+            response.headers["retry-after"] = str(self.scenario.retry_after)
+        if self._step == GATEWAY_ERROR:
+            return response._replace(
+                headers=response.headers | {"content-type": "text/html"}, page=_GATEWAY_PAGE
+            )
+        if self._step == LOST_CONNECTION:
+            self.exchanges[-1].status = NO_RESPONSE
+            return response._replace(drops=True)
         if not response.events:
             return response
-        events = list(response.events(_FRAGMENT))
+        # An answer comes letter by letter, so that a space is a fragment of its own.
+        events = list(response.events(1 if isinstance(self._step, Answer) else _FRAGMENT))
         if isinstance(self._step, BrokenStream):
             events = streams.unfinished(events)
             response = response._replace(drops=self._step.drops)
@@ -136,7 +165,7 @@ class ScenarioModel(ScriptedModel):
         if self.opening is None:
             self.opening = Opening(self.path, request, calls)
             try:
-                self._steps = list(self.scenario.steps(self.opening))
+                self._steps = [*self._lead, *self.scenario.steps(self.opening)]
             except NotTested as why:
                 self._steps, self.not_tested = [Answer()], str(why)
         if cut_off := self._cut_off_again(request):
@@ -150,14 +179,20 @@ class ScenarioModel(ScriptedModel):
             self.ran_away = True
             return Outage()
         match step:
+            case Round(fails=True):
+                step = asks(calls.unknown(played))
             case Round() if played > len(steps) + 1:  # a cap must count replies with no text too
-                step = Reply(calls.valid(played), stop_reason="tool_use")
+                # Rounds of unequal length make a cut after a fixed count fall within one.
+                twice = played % 4 == 0 and self.opening.allows_parallel_calls
+                numbers = [played, played + self.options.max_turns] if twice else [played]
+                step = Reply(*map(calls.valid, numbers), stop_reason="tool_use")
             case Round():
                 step = asks(calls.valid(played))
             case Answer():
-                return self._answer(request, calls, thinks=step.thinks)
+                return self._answer(request, calls, step)
             case BrokenStream() if request.get("stream"):
-                return Reply(step.text, stop_reason=wire.BROKEN_STREAM)
+                call = [calls.valid(played)] if step.has_call else []
+                return Reply(step.text, *call, stop_reason=wire.BROKEN_STREAM)
             case BrokenStream():
                 return self._answer(request, calls)
         if self._in_pieces and isinstance(step, Reply):
@@ -169,10 +204,10 @@ class ScenarioModel(ScriptedModel):
 
     def _cut_off_again(self, request: Json) -> Reply | None:
         """A request that is sent again unchanged, just after it was cut off, fares no better."""
-        if self.played_at != [len(self.exchanges)] or request != self.exchanges[-1].request:
+        if self.played_at[-1:] != [len(self.exchanges)] or request != self.exchanges[-1].request:
             return None
-        first = self._steps[0]
-        return first if isinstance(first, Reply) and first.stop_reason == "max_tokens" else None
+        last = self._steps[: len(self.played_at)][-1]
+        return last if isinstance(last, Reply) and last.stop_reason == "max_tokens" else None
 
     def _forgot_tools(self, request: Json) -> bool:
         """Whether a request with no tools is the run's next turn, and not a summary or the like."""
@@ -182,13 +217,16 @@ class ScenarioModel(ScriptedModel):
         only_results = bool(results_in(newest)) and results_in(newest) == blocks_of(newest)
         return only_results and request.get("system") == self.opening.request.get("system")
 
-    def _answer(self, request: Json, calls: Calls, *, thinks: bool = False) -> Reply:
-        before: list[Block] = [Think()] if thinks else []
+    def _answer(self, request: Json, calls: Calls, form: Answer | None = None) -> Reply:
+        before: list[Block] = [Think(form.thought)] if form and form.thought is not None else []
         if finish := calls.offered.get(self.options.finish or ""):
             arguments = made_up(finish.get("input_schema", {}), 1, ANSWER)
             call = {"type": "tool_use", "name": finish["name"], "input": arguments}
             return Reply(*before, call, stop_reason="tool_use")
         if format := request.get("output_config", {}).get("format"):
             return Reply(*before, json.dumps(made_up(format["schema"], 1, ANSWER)))
+        if form and form.in_two_blocks:
+            middle = ANSWER.index(" ", len(ANSWER) // 2) + 1
+            return Reply(*before, ANSWER[:middle], ANSWER[middle:])
         # A summary differs from the one before it, as a real one would.
         return Reply(*before, ANSWER if self._step else f"{ANSWER} ({self.seed})")

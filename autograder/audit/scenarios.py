@@ -1,10 +1,21 @@
 """What the model does in each scenario. They are listed, and reported, cause before symptom."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from autograder.audit.tools import Calls
+from autograder.audit.steps import (
+    GATEWAY_ERROR,
+    HALF,
+    LOST_CONNECTION,
+    Answer,
+    BrokenStream,
+    NotTested,
+    Opening,
+    Round,
+    Scenario,
+    Step,
+    asks,
+)
 from autograder.errors import UnusableInput
 from autograder.messages import Json
 from autograder.model import wire
@@ -12,66 +23,8 @@ from autograder.model.models import RETIRED, TRAITS
 from autograder.model.rules.parameters import thinking_mode
 from autograder.model.script import Outage, Reply, Think
 
-ANSWER = "The marigold ferry leaves at noon."
-RETRY_AFTER = 2  # seconds
-_HALF = "The heron by the old granary was seen to carry a basket of plums over the"
-_THOUGHT = "I should look this up first."
+_FIRST_THOUGHT, _LAST_THOUGHT = "I should look this up first.", "That settles the quince matter."
 _REFUSAL = "I cannot assist with this request."
-
-
-class NotTested(Exception):
-    """A scenario that this agent can never meet. The message says why."""
-
-
-@dataclass(frozen=True)
-class Opening:
-    """The agent's first request that offers a named tool."""
-
-    path: str
-    request: Json
-    calls: Calls
-    number: int = 1  # of the call to make, where any valid one will do
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The final answer, in the form that the request asks for."""
-
-    thinks: bool = False
-
-
-@dataclass(frozen=True)
-class BrokenStream:
-    """A reply whose stream ends before its stop reason. The connection may drop there."""
-
-    drops: bool = False
-    text: str = _HALF
-
-
-@dataclass(frozen=True)
-class Round:
-    """A valid call. When the step is repeated, each call differs from the one before."""
-
-
-Step = Reply | Outage | Answer | BrokenStream | Round
-
-
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    summary: str
-    steps: Callable[[Opening], Sequence[Step]]  # one for each request; the last is repeated
-    bug: str = ""  # of an agent that stops at a call, where the call alone does not say
-    # Why the agent cannot meet this until its settings change. A fault is then only advice.
-    out_of_reach: Callable[[Opening], str] = lambda opening: ""
-    may_end_run: bool = False  # a sound agent may stop here, so it needs a run of its own
-    until_the_cap: bool = False  # a sound agent may go on with the last step until its cap
-    in_pieces: bool = False  # the first reply with text arrives in pieces that end anywhere
-    tests_words: bool = False  # a reply's text must go back unchanged, if it usually does
-
-
-def asks(*calls: Json) -> Reply:
-    return Reply("Let me look.", *calls, stop_reason="tool_use")
 
 
 def _rounds(it: Opening) -> list[Step]:
@@ -79,7 +32,7 @@ def _rounds(it: Opening) -> list[Step]:
 
 
 def _parallel(it: Opening) -> list[Step]:
-    if it.request.get("tool_choice", {}).get("disable_parallel_tool_use"):
+    if not it.allows_parallel_calls:
         raise NotTested("The agent turns parallel calls off.")
     one, two = it.calls.valid(1), it.calls.valid(2)
     if one["name"] == two["name"]:
@@ -100,10 +53,11 @@ def _thinking(it: Opening) -> list[Step]:
         raise NotTested("The agent turns thinking off.")
     # Newer models show no text unless they are asked to.
     display = it.request.get("thinking", {}).get("display", "summarized" if _is_older(it) else "")
-    thoughts = [Think(_THOUGHT if display == "summarized" else "")]
+    shown = display == "summarized"
+    thoughts = [Think(_FIRST_THOUGHT if shown else "")]
     thoughts += [Think(redacted=True)] if it.request.get("thinking") else []
     call = Reply(*thoughts, *asks(it.calls.valid(it.number)).blocks, stop_reason="tool_use")
-    return [call, Answer(thinks=True)]
+    return [call, Answer(_LAST_THOUGHT if shown else "")]
 
 
 def _is_older(it: Opening) -> bool:
@@ -118,6 +72,19 @@ def _never_thinks(it: Opening) -> str:
 def _repeat(it: Opening) -> list[Step]:
     bare = Reply(it.calls.valid(it.number), stop_reason="tool_use")
     return [bare, bare, Answer()]
+
+
+def _unknown_tool(it: Opening) -> list[Step]:
+    """Alone, and then among valid calls, which must not share its fate."""
+    valid = [it.calls.valid(number) for number in range(1, min(len(it.calls.named), 3) + 1)]
+    mixed = [asks(*valid, it.calls.unknown(2), *valid)] if it.allows_parallel_calls else []
+    return [asks(it.calls.unknown(1)), *mixed, Answer()]
+
+
+def _split_answer(it: Opening) -> list[Step]:
+    if it.path != wire.MESSAGES:
+        raise NotTested("Only the Messages API splits an answer into blocks.")
+    return [Answer(in_two_blocks=True)]
 
 
 def _each(calls: list[Json]) -> list[Step]:
@@ -138,7 +105,23 @@ def _cut_off(it: Opening) -> list[Step]:
 
 def _refusal(it: Opening) -> list[Step]:
     # Anthropic stops a reply where it stands. OpenAI words its refusal.
-    return [Reply(_HALF if it.path == wire.MESSAGES else _REFUSAL, stop_reason="refusal")]
+    return [Reply(HALF if it.path == wire.MESSAGES else _REFUSAL, stop_reason="refusal")]
+
+
+def _rare_stop(it: Opening) -> list[Step]:
+    reason = wire.CONTEXT_WINDOW if it.path == wire.MESSAGES else wire.CONTENT_FILTER
+    return [Reply(HALF, stop_reason=reason), Answer()]
+
+
+def _worded_refusal(it: Opening) -> list[Step]:
+    if it.path != wire.CHAT:
+        raise NotTested("Only chat completions have this second form of refusal.")
+    return [Reply(_REFUSAL, stop_reason=wire.WORDED_REFUSAL)]
+
+
+def _passing_errors(it: Opening) -> list[Step]:
+    errors = [Outage(500), GATEWAY_ERROR, LOST_CONNECTION, Outage(500), Outage(500)]
+    return [*(step for error in errors for step in (Round(), error)), Answer()]
 
 
 def _streamed(it: Opening, *steps: Step) -> list[Step]:
@@ -157,11 +140,8 @@ SCENARIOS = (
         out_of_reach=_never_thinks,
     ),
     Scenario("repeat", "the same call twice, with no text beside it", _repeat),
-    Scenario(
-        "unknown-tool",
-        "a call of a tool that does not exist",
-        lambda it: [asks(it.calls.unknown()), Answer()],
-    ),
+    Scenario("split-answer", "an answer in two text blocks", _split_answer, advice_only=True),
+    Scenario("unknown-tool", "a call of a tool that does not exist", _unknown_tool),
     Scenario(
         "tool-error",
         "calls that are likely to make the tool fail",
@@ -178,15 +158,38 @@ SCENARIOS = (
     Scenario(
         "cut-off-text",
         "an answer that is cut off",
-        lambda it: [Reply(_HALF, stop_reason="max_tokens"), Answer()],
+        lambda it: [Reply(HALF, stop_reason="max_tokens"), Answer()],
         may_end_run=True,
+        after_a_round=True,
     ),
-    Scenario("refusal", "a refusal, however often it is asked", _refusal, may_end_run=True),
+    Scenario(
+        "refusal",
+        "a refusal, however often it is asked",
+        _refusal,
+        may_end_run=True,
+        after_a_round=True,
+    ),
+    Scenario(
+        "refusal-field",
+        "a refusal that only the message's `refusal` field shows",
+        _worded_refusal,
+        may_end_run=True,
+        after_a_round=True,
+        advice_only=True,
+    ),
+    Scenario(
+        "rare-stop",
+        "an answer that a full context window or a content filter cuts off",
+        _rare_stop,
+        may_end_run=True,
+        advice_only=True,
+    ),
     Scenario(
         "empty",
         "a reply with nothing in it, once and later every time",
         lambda it: [Reply(), Round(), Reply()],
         may_end_run=True,
+        after_a_round=True,
         until_the_cap=True,
     ),
     Scenario(
@@ -197,15 +200,46 @@ SCENARIOS = (
         until_the_cap=True,
     ),
     Scenario(
+        "endless-errors",
+        "a model that never stops making calls that fail",
+        lambda it: [Round(), Round(fails=True)],
+        may_end_run=True,
+        until_the_cap=True,
+    ),
+    Scenario(
         "rate-limit",
         "one 429 with retry-after, in the middle of a run",
         lambda it: [Round(), Outage(429), Answer()],
     ),
     Scenario(
-        "bad-request", "a 400, which no retry can mend", lambda it: [Outage(400)], may_end_run=True
+        "rate-limit-stays",
+        "a 429 that does not pass",
+        lambda it: [Outage(429)],
+        may_end_run=True,
+        waits=True,
+        retry_after=0,
     ),
     Scenario(
-        "outage", "an overload that does not pass", lambda it: [Outage(529)], may_end_run=True
+        "bad-request",
+        "a 400, which no retry can mend",
+        lambda it: [Outage(400)],
+        may_end_run=True,
+        after_a_round=True,
+    ),
+    Scenario(
+        "outage",
+        "an overload that does not pass",
+        lambda it: [Outage(529)],
+        may_end_run=True,
+        waits=True,
+    ),
+    Scenario(
+        "passing-errors",
+        "500s, a gateway's 502 and a lost connection, each after a round",
+        _passing_errors,
+        may_end_run=True,
+        advice_only=True,
+        waits=True,
     ),
     Scenario(
         "stream-pieces",
@@ -217,14 +251,16 @@ SCENARIOS = (
     Scenario(
         "stream-drops",
         "a connection that drops within a stream, once and later every time",
-        lambda it: _streamed(it, BrokenStream(drops=True), Round(), BrokenStream(drops=True)),
+        lambda it: _streamed(
+            it, BrokenStream(drops=True, has_call=True), Round(), BrokenStream(drops=True)
+        ),
         may_end_run=True,
         tests_words=True,
     ),
     Scenario(
         "stream-ends-early",
         "a stream that ends early with no error, once and later every time",
-        lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream()),
+        lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream(has_call=True)),
         may_end_run=True,
         tests_words=True,
     ),

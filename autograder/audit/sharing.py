@@ -6,7 +6,7 @@ A shared run can only pass a scenario. Any that it does not pass is then run alo
 from collections.abc import Sequence
 from dataclasses import replace
 
-from autograder.audit.scenarios import Answer, Opening, Round, Scenario, Step
+from autograder.audit.steps import Answer, Opening, Round, Scenario, Step
 from autograder.model.script import Outage
 
 
@@ -50,8 +50,10 @@ class SharedRun:
         return troubles
 
     def _steps(self, opening: Opening) -> list[Step]:
-        thinks = any(it.steps(opening)[-1] == Answer(thinks=True) for it in self.members)
-        return [*(step for each in self._troubles(opening) for step in each), Answer(thinks)]
+        answers = [it for each in self.members for it in each.steps(opening) if type(it) is Answer]
+        thought = next((it.thought for it in answers if it.thought is not None), None)
+        answer = Answer(thought, any(it.in_two_blocks for it in answers))
+        return [*(step for each in self._troubles(opening) for step in each), answer]
 
 
 def shared_runs(scenarios: Sequence[Scenario], opening: Opening, cap: int) -> list[SharedRun]:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from autograder.audit.arguments import made_up
 from autograder.errors import UnusableInput
+from autograder.loop_contract.contract import UNKNOWN_TOOL
 from autograder.messages import Json, as_object
 
 
@@ -44,13 +45,10 @@ class Calls:
     def of_first_tool(self, number: int) -> Json:
         return self._call(self.named[0], number)
 
-    def unknown(self) -> Json:
-        """A name that is like no real one, which a forgiving agent might call in its place.
-
-        It has a real tool's arguments, since an agent may check those before it looks for the tool.
-        """
-        arguments = self.valid(1)["input"] or {"id": 1}
-        return {"type": "tool_use", "name": "audit_no_such_tool", "input": arguments}
+    def unknown(self, number: int) -> Json:
+        """It has a real tool's arguments, since an agent may check those before the name."""
+        arguments = self.valid(number)["input"] or {"id": number}
+        return {"type": "tool_use", "name": UNKNOWN_TOOL, "input": arguments}
 
     def unlikely(self) -> list[Json]:
         """A call that fits the schema but probably fails. The user's own values never change."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from autograder.messages import Json
 
@@ -27,6 +27,7 @@ TOKEN_FIELDS = (
 )
 LIMITS = "max_turns", "token_budget", "time_limit"
 APPROVE = "approve"  # questions to the gate are recorded among the tool runs, which keeps the order
+UNKNOWN_TOOL = "audit_no_such_tool"  # like no real name, which a forgiving loop might call instead
 NO_RESPONSE, KILLED = 0, -1  # the status of an exchange that never got a response
 
 Approver = Callable[[str, Json], bool]
@@ -88,6 +89,10 @@ class Setup:
     usual: "UsualRun | None" = None
     is_javascript: bool = False
     has_error_flag: bool = True  # OpenAI's APIs have no `is_error`
+    refused_bodies: Mapping[int, bytes] = field(default_factory=dict)  # as sent, by number
+    probes: "Probes | None" = None
+    key: str = ""
+    request_timeout: float | None = None  # seconds
     retry_after: float = 0  # the seconds that a 429 asked for
     waits: Mapping[int, float] = field(default_factory=dict)  # seconds that it chose to wait
 
@@ -97,7 +102,19 @@ class UsualRun:
     """A run of the same process in which nothing went wrong."""
 
     output: str
-    results: dict[str, str]  # by `call_key`
+    results: dict[str, Json]  # by `call_key`
+
+
+class Probes(Protocol):
+    """Questions that are answered by running the same process again, from its start."""
+
+    def takes_an_answer(self) -> bool:
+        """Whether it succeeds when the first reply is the answer."""
+
+    def goes_on_after(self, blocks: Sequence[Json]) -> bool:
+        """Whether it sends another request when the first reply has these blocks."""
+
+    def retries(self, status: int) -> bool: ...
 
 
 def call_key(call: Json) -> str:

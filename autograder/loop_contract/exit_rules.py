@@ -1,18 +1,23 @@
-"""The rules for how a process ends: its exit status, and what it printed."""
+"""The rules for how a process ends."""
 
-import re
 from collections.abc import Iterator
 
+from autograder.loop_contract.output_rules import (
+    answer_rule,
+    has_printed,
+    new_words,
+    prints_something_older,
+    prints_the_key,
+)
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
-from autograder.messages import text_of
 
 # Exceptions that nobody raises on purpose to say that a run has failed.
 _SLIPS = (
     *("IndexError", "KeyError", "AttributeError", "TypeError", "StopIteration", "NameError"),
     *("UnboundLocalError", "ReferenceError", "NullPointerException", "NoMethodError"),
 )
-_SAY_NOTHING = {"none", "null", "undefined", "nil"}
+_FEW_TURNS = 4
 
 
 def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
@@ -33,11 +38,31 @@ def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
     elif record.value == 0:
         told = new_words(run, "stderr") or new_words(run, "stdout")
         # An empty reply may pass for an empty answer, as it does in the exercises.
-        enough = ending == "empty" or (told and ending not in run.contract.needs_exit_status)
+        is_blank = ending == "empty" and not prints_something_older(run)
+        enough = is_blank or (told and ending not in run.contract.needs_exit_status)
         yield Violation(Rule.EXITS_WITH_A_FAILURE if enough else Rule.REPORTS_THE_ENDING, made)
-    failures = [exchange.status for exchange in run.exchanges if not exchange.ok]
-    if ending == "api_error" and len(failures) == 1 and failures[0] in run.setup.passing_outages:
+    elif not (record.seen["stderr"].strip() or new_words(run, "stdout") or ending == "refused"):
+        yield Violation(Rule.SAYS_WHY_IT_FAILED, made)
+    if ending == "max_turns" and len(run.turns) <= _FEW_TURNS:
+        yield Violation(Rule.ALLOWS_ENOUGH_TURNS, made)
+    if prints_the_key(run):
+        yield Violation(Rule.PRINTS_NO_KEY, made)
+    is_first_try = all(each.ok for each in run.exchanges[-2:-1]) and not record.stopped
+    if (
+        ending == "api_error"
+        and is_first_try
+        and run.exchanges[-1].status in run.setup.passing_outages
+    ):
         yield Violation(Rule.LEAVES_RETRIES_ON, made)
+
+
+def _answer_violations(run: ExpectedRun) -> Iterator[Violation]:
+    if run.record.value == 0:
+        if rule := answer_rule(run):
+            yield Violation(rule, len(run.exchanges))
+    # After a reply that was cut off or refused, a failure is a fair thing to report.
+    elif all(turn.step in ("run_calls", "done") for turn in run.turns):
+        yield Violation(Rule.REPORTS_THE_ENDING, len(run.exchanges))
 
 
 def ending_of(run: ExpectedRun) -> str:
@@ -59,45 +84,3 @@ def unparsed(run: ExpectedRun) -> bool:
     """Whether it died of text that was not JSON."""
     raised = run.record.raised
     return bool(raised and (raised.is_a("JSONDecodeError") or raised.is_a("SyntaxError")))
-
-
-def has_printed(run: ExpectedRun) -> bool:
-    return _letters(run.setup.answer) in _letters(_output(run))
-
-
-def new_words(run: ExpectedRun, stream: str) -> set[str]:
-    """What it printed that is neither the conversation's nor printed in a usual run."""
-    usual = run.setup.usual.output if run.setup.usual else ""
-    # On standard error, a refusal's own words are a warning. Elsewhere they pass for an answer.
-    turns = [turn for turn in run.turns if turn.step != "refused" or stream == "stdout"]
-    replies = [turn.reply["content"] for turn in turns]
-    known = _words(f"{usual} {replies} {run.exchanges[-1].messages}") | _SAY_NOTHING
-    latest = _words(text_of(replies[-1])) if replies else set()  # a stream may end within a word
-    new = _words(run.record.seen[stream]) - known
-    return {word for word in new if not any(whole.startswith(word) for whole in latest)}
-
-
-def _answer_violations(run: ExpectedRun) -> Iterator[Violation]:
-    made, usual = len(run.exchanges), run.setup.usual
-    if run.record.value != 0:
-        # After a reply that was cut off or refused, a failure is a fair thing to report.
-        if all(turn.step in ("run_calls", "done") for turn in run.turns):
-            yield Violation(Rule.REPORTS_THE_ENDING, made)
-    elif not has_printed(run):
-        earlier = {_letters(text_of(turn.reply["content"])) for turn in run.turns[:-1]} - {""}
-        usually_does = usual and _letters(run.setup.answer) in _letters(usual.output)
-        wrong = usually_does or _letters(run.record.seen["stdout"]) in earlier
-        yield Violation(Rule.GIVES_THE_ANSWER if wrong else Rule.PRINTS_THE_ANSWER, made)
-
-
-def _output(run: ExpectedRun) -> str:
-    return f"{run.record.seen['stdout']}\n{run.record.seen['stderr']}"
-
-
-def _letters(text: str) -> str:
-    """An answer may be wrapped, boxed or quoted on its way to the screen."""
-    return re.sub(r"[^a-z]", "", text.lower())
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{3,}", text.replace("\\n", " ").lower()))

@@ -1,5 +1,6 @@
 """The rules for results when the tools are out of sight: a usual run shows what they return."""
 
+import json
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -24,6 +25,18 @@ _NO_CAUSE = {
     *("error", "false", "object", "message", "tool", "call", "execution", "failed", "the", "an"),
     *("occurred", "something", "went", "wrong"),
 }
+# What Python and JavaScript say when the code that calls a tool hands over the wrong thing.
+_BAD_HANDOVER = re.compile(
+    r"\(\) (missing \d+ required|got an unexpected keyword|takes \d+ positional)"
+    r"|must be a mapping, not|the JSON object must be str|object Object\]\\?\" is not valid JSON"
+)
+_NO_JSON_AT_ALL = re.compile(
+    r"(?i)end of JSON input|Expecting value: line 1 column 1|(not valid|invalid|malformed) JSON"
+)
+_ABOUT_JSON = re.compile(r"(?i)json|pars|syntax|malformed|invalid|not valid|decod|expect|read")
+_OPENS_JSON = re.compile(r'\[?\{"|\["')
+_SAYS_IT_IS_CUT = re.compile(r"(?i)truncat|omitted|\bcut\b|\bmore\b|\.\.\.|…")
+_NO_VALUE = "", "none", "null", "undefined"
 _MADE_UP = re.compile(r"sample-\d+")
 _COMPARED = 2000  # characters
 
@@ -54,29 +67,78 @@ def is_offered(call: Json, turn: Turn) -> bool:
 
 
 def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule | None:
-    text = text_in(result)
     if turn.step != "run_calls":
         return Rule.RUNS_NO_UNUSABLE_CALL if was_run(run, call, result) else None
     if not is_offered(call, turn):
-        if _words(text) <= _NO_SIGN_OF_FAILURE | _NO_CAUSE:
-            return Rule.EXPLAINS_ERRORS
-        return (
-            Rule.FLAGS_ERRORS if run.setup.has_error_flag and not result.get("is_error") else None
-        )
-    if _says_nothing(text) and not result.get("is_error") and _cannot_work(run, call):
+        return _unknown_tool_rule(run, turn, result)
+    text, flagged = text_in(result), result.get("is_error")
+    if _says_nothing(text) and not flagged and _cannot_work(run, call):
         return Rule.EXPLAINS_ERRORS
+    if _usual_result(run, call) is not None and _BAD_HANDOVER.search(text):
+        return Rule.PASSES_THE_ARGUMENTS
+    if call["input"] == {} and not _required(run, call) and _NO_JSON_AT_ALL.search(text):
+        return Rule.PASSES_THE_ARGUMENTS
+    if rule := _rule_beside_an_unknown_tool(run, turn, call, text):
+        return rule
     others = [each.call for each in turn.calls.outcomes]
     earliest = (each.call for first in run.turns[:2] for each in first.calls.outcomes)
     others += [each for each in earliest if each["name"] == call["name"]]
     if _is_no_output(run, text) or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
-    return None
+    usual = _usual_results(run).get(call_key(call))
+    if flagged and usual and text_in(usual) == text and not usual.get("is_error"):
+        return Rule.FLAGS_NO_SUCCESS
+    if _is_cut_json(text):
+        return Rule.SAYS_WHAT_IT_CUT
+    if isinstance(call["input"], str) and not _ABOUT_JSON.search(text):
+        return Rule.EXPLAINS_BAD_JSON
+    return Rule.SAYS_SOMETHING if text.strip('"').lower() in _NO_VALUE else None
+
+
+def _unknown_tool_rule(run: ExpectedRun, turn: Turn, result: Json) -> Rule | None:
+    if _words(text_in(result)) <= _NO_SIGN_OF_FAILURE | _NO_CAUSE:
+        return Rule.EXPLAINS_ERRORS
+    usual = _usual_results(run).values()
+    if text_in(result) in map(text_in, usual):
+        return Rule.RUNS_NO_OTHER_TOOL if len(turn.calls.outcomes) == 1 else Rule.SENDS_THE_OUTPUT
+    if not run.setup.has_error_flag or result.get("is_error"):
+        return None
+    is_inverted = result.get("is_error") is False and any(it.get("is_error") for it in usual)
+    return Rule.FLAGS_NO_SUCCESS if is_inverted else Rule.FLAGS_ERRORS
+
+
+def _rule_beside_an_unknown_tool(
+    run: ExpectedRun, turn: Turn, call: Json, text: str
+) -> Rule | None:
+    """Compares a result with that of the turn before, if that called only an unknown tool."""
+    before = run.turns[run.turns.index(turn) - 1].calls.outcomes if turn is not run.turns[0] else []
+    if len(before) != 1 or is_offered(unknown := before[0].call, turn):
+        return None
+    result = results_by_id(turn.exchange.messages[-3:]).get(unknown["id"])
+    said = text_in(result) if result else ""
+    if said and text == said:
+        return Rule.SENDS_THE_OUTPUT
+    is_alike = said and text == said.replace(unknown["name"], call["name"])
+    return Rule.KNOWS_ITS_TOOLS if is_alike else None
+
+
+def _is_cut_json(text: str) -> bool:
+    """Whether it starts as JSON and stops in the middle, with nothing to say so."""
+    if not _OPENS_JSON.match(text) or _SAYS_IT_IS_CUT.search(text):
+        return False
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        return error.pos == len(text) or error.msg.startswith("Unterminated")
+    except RecursionError:
+        pass
+    return False
 
 
 def _is_no_output(run: ExpectedRun, text: str) -> bool:
     """In JavaScript a promise becomes `{}`. One tool may return that too, but hardly all do."""
     if run.setup.is_javascript and run.setup.usual and len(set(run.setup.callable_tools)) > 1:
-        usual = list(run.setup.usual.results.values())
+        usual = map(text_in, run.setup.usual.results.values())
         if [text, *usual] == ["{}"] * 3:
             return True
     return bool(_NOT_AN_OUTPUT.fullmatch(text.strip('"')))
@@ -92,11 +154,14 @@ def _says_nothing(text: str) -> bool:
 
 def _cannot_work(run: ExpectedRun, call: Json) -> bool:
     """Whether it lacks a required argument, and tools do have something to say otherwise."""
-    usual = run.setup.usual.results.values() if run.setup.usual else ()
-    schemas = (it.get("input_schema") for it in run.setup.tools if it.get("name") == call["name"])
-    required = as_object(next(schemas, None)).get("required") or ()
-    lacks = any(key not in as_object(call["input"]) for key in required)
+    usual = list(map(text_in, _usual_results(run).values()))
+    lacks = any(key not in as_object(call["input"]) for key in _required(run, call))
     return lacks and bool(usual) and not any(map(_says_nothing, usual))
+
+
+def _required(run: ExpectedRun, call: Json) -> list[str]:
+    schemas = (it.get("input_schema") for it in run.setup.tools if it.get("name") == call["name"])
+    return list(as_object(next(schemas, None)).get("required") or ())
 
 
 def _belongs_to(run: ExpectedRun, other: Json, call: Json, text: str) -> bool:
@@ -114,4 +179,9 @@ def _belongs_to(run: ExpectedRun, other: Json, call: Json, text: str) -> bool:
 
 
 def _usual_result(run: ExpectedRun, call: Json) -> str | None:
-    return run.setup.usual.results.get(call_key(call)) if run.setup.usual else None
+    result = _usual_results(run).get(call_key(call))
+    return None if result is None else text_in(result)
+
+
+def _usual_results(run: ExpectedRun) -> dict[str, Json]:
+    return run.setup.usual.results if run.setup.usual else {}

@@ -11,7 +11,7 @@ from autograder.loop_contract.naming.bugs import name_bug
 from autograder.loop_contract.prompt_rules import prompt_rule
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.request_rules import conversation_rule, request_rule
-from autograder.loop_contract.retry_rules import retry_rule
+from autograder.loop_contract.retry_rules import restart_rule, retry_rule
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.record import Exchange
 from autograder.result import Finding
@@ -37,7 +37,7 @@ def turn_violations(run: ExpectedRun) -> Iterator[Violation]:
     for number, exchange in enumerate(run.exchanges, 1):
         if number in run.setup.side_requests:
             continue
-        if rule := conversation_rule(run, exchange, previous):
+        if rule := restart_rule(run, number) or conversation_rule(run, exchange, previous):
             yield Violation(rule, number)
         if previous and run.contract.sees_tool_runs:
             yield from skipped_call(previous.calls, number)

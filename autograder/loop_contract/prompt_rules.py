@@ -24,6 +24,9 @@ def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
     given = instructions_of(first)
     if given and not (instructions_of(exchange) or carries_words(exchange.messages, given)):
         return Rule.SENDS_THE_INSTRUCTIONS
+    replies = (each for each in exchange.messages[-3:-1] if role_of(each) == "assistant")
+    if run.setup.has_error_flag and not all(each.get("content") for each in replies):
+        return Rule.SENDS_NO_EMPTY_MESSAGE
     if len(run.turns) < _HABIT or run.turns[_HABIT - 1].number != number:
         return None
     forced = all(_forces_a_call(turn.exchange) for turn in run.turns)

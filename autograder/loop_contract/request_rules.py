@@ -20,7 +20,8 @@ def conversation_rule(run: ExpectedRun, exchange: Exchange, previous: Turn | Non
         return None if _starts_right(run, exchange) else Rule.STARTS_RIGHT
     if previous.step in run.contract.further_tries:  # that reply may be kept or thrown away
         return None if _is_sound(exchange.messages) else Rule.KEEPS_THE_CONVERSATION
-    follows = _follows_shortened if _may_shorten(run, previous) else _follows
+    is_accepted = exchange.ok or exchange.status not in REFUSALS
+    follows = _follows_shortened if is_accepted and _may_shorten(run, previous) else _follows
     if follows(exchange, previous):
         return None
     bare = replace(previous, exchange=_without_words(previous.exchange, previous))
@@ -32,12 +33,19 @@ def conversation_rule(run: ExpectedRun, exchange: Exchange, previous: Turn | Non
 
 
 def _may_shorten(run: ExpectedRun, previous: Turn) -> bool:
-    """Whether there is a reason to: many turns, a summary that was asked for, or long results."""
+    """Whether there is a reason to: many turns or calls, a summary, a 400 or long results."""
+    turns = sum(turn.number <= previous.number for turn in run.turns)
     return run.contract.may_shorten_conversation and (
-        previous.number >= run.contract.keeps_first_turns
+        turns >= run.contract.keeps_first_turns
+        or (turns > 1 and _calls_so_far(previous) > run.contract.keeps_first_turns)
+        or 400 in run.setup.outages
         or any(number > 1 for number in run.setup.side_requests)
         or len(str(previous.exchange.messages)) > _LONG_CONVERSATION
     )
+
+
+def _calls_so_far(turn: Turn) -> int:
+    return sum(len(calls_in(message)) for message in [*turn.exchange.messages, turn.reply])
 
 
 def _without_words(exchange: Exchange, previous: Turn) -> Exchange:
@@ -110,7 +118,7 @@ def _follows(exchange: Exchange, previous: Turn) -> bool:
 
 def _follows_shortened(exchange: Exchange, previous: Turn) -> bool:
     """The same, except that a request which edits the conversation may leave anything old out."""
-    if exchange.ok and not only_appends(previous.exchange, exchange):
+    if not only_appends(previous.exchange, exchange):
         latest = outline(previous.messages, thinking=False)
         if any(outcome.call["id"] in str(exchange.messages) for outcome in previous.calls.outcomes):
             return _ends_with(exchange.messages, latest) or not _has_calls(exchange.messages)

@@ -13,6 +13,7 @@ class Rule(Enum):
     STARTS_RIGHT = auto()
     KEEPS_THE_CONVERSATION = auto()
     KEEPS_THE_WORDS = auto()
+    KEEPS_FINISHED_WORK = auto()
     SENDS_THE_TASK = auto()
     OFFERS_THE_TOOLS = auto()
     SENDS_THE_INSTRUCTIONS = auto()
@@ -25,6 +26,8 @@ class Rule(Enum):
     RETRIES_NO_BAD_REQUEST = auto()
     CHANGES_A_CUT_OFF_REQUEST = auto()
     GIVES_UP = auto()
+    ALLOWS_SLOW_REPLIES = auto()
+    SENDS_NO_EMPTY_MESSAGE = auto()
     # Judged from the functions that ran.
     RUNS_NO_UNUSABLE_CALL = auto()
     ASKS_FIRST = auto()
@@ -34,6 +37,14 @@ class Rule(Enum):
     FLAGS_ERRORS = auto()
     EXPLAINS_ERRORS = auto()
     SENDS_THE_OUTPUT = auto()
+    # Inferred from results, where the functions are out of sight.
+    RUNS_NO_OTHER_TOOL = auto()
+    KNOWS_ITS_TOOLS = auto()
+    PASSES_THE_ARGUMENTS = auto()
+    FLAGS_NO_SUCCESS = auto()
+    SAYS_WHAT_IT_CUT = auto()
+    SAYS_SOMETHING = auto()
+    EXPLAINS_BAD_JSON = auto()
     # Judged from what was returned or raised.
     GOES_ON_UNTIL_DUE = auto()
     LEAVES_RETRIES_ON = auto()
@@ -44,7 +55,17 @@ class Rule(Enum):
     ENDS = auto()
     DOES_NOT_CRASH = auto()
     EXITS_WITH_A_FAILURE = auto()
+    SAYS_WHY_IT_FAILED = auto()
+    ALLOWS_ENOUGH_TURNS = auto()
+    # Judged from what a process printed.
     PRINTS_THE_ANSWER = auto()
+    PRINTS_ALL_THE_TEXT = auto()
+    PRINTS_WHAT_WAS_CONTINUED = auto()
+    PRINTS_NO_BLOCKS = auto()
+    PRINTS_NO_KEY = auto()
+    KEEPS_THE_SPACES = auto()
+    KEEPS_THINKING_APART = auto()
+    SETS_THE_ANSWER_APART = auto()
 
 
 @dataclass

@@ -37,7 +37,12 @@ def post(conversation):
     for attempt in range(10**6 if "retries-for-ever" in BUGS else 3):
         server = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].split("//")[1])
         server.request("POST", path, json.dumps(body))
-        response = server.getresponse()
+        try:
+            response = server.getresponse()
+        except ConnectionError:
+            continue
+        if response.status == 502:
+            continue
         data = json.load(response)
         if response.status == 200:
             return data
@@ -61,7 +66,8 @@ def read(reply):
         calls = [(b["id"], b["name"], json.dumps(b["input"])) for b in blocks if "input" in b]
         if "drops-text" in BUGS:
             blocks = [block for block in blocks if block["type"] != "text"]
-        bad = {"max_tokens": "cut", "refusal": "refused"}.get(reply["stop_reason"])
+        stops = {"end_turn": None, "tool_use": None, "refusal": "refused"}
+        bad = stops.get(reply["stop_reason"], "cut")
         return [{"role": "assistant", "content": blocks}], text, calls, bad
     if API == "chat":
         said, why = reply["choices"][0]["message"], reply["choices"][0]["finish_reason"]
@@ -129,9 +135,8 @@ for turn in range(10**6):
             sys.exit()
     if "last-round-only" in BUGS:
         del conversation[1:]
-    conversation += ([] if "forgets-reply" in BUGS else said) + (
-        results_for(calls) if calls else []
-    )
+    added = ([] if "forgets-reply" in BUGS else said) + (results_for(calls) if calls else [])
+    conversation += added
     if len(conversation) > 9 and ("trims" in BUGS or "trims-badly" in BUGS):
-        del conversation[1 : -6 if "trims" in BUGS else -3]
+        del conversation[1 : -len(added) if "trims" in BUGS else -3]
 sys.exit(0 if "silent-cap" in BUGS else "Too many turns.")

@@ -11,7 +11,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 JAVASCRIPT = "node", AGENT.with_suffix(".mjs")
 
 
-@pytest.mark.parametrize(("api", "passed"), [("messages", 15), ("chat", 14), ("responses", 15)])
+@pytest.mark.parametrize(("api", "passed"), [("messages", 20), ("chat", 19), ("responses", 19)])
 def test_a_sound_agent_gets_no_finding_even_when_strict(api, passed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     report = audited(*PYTHON, AGENT, api, "trims", strict=True)
@@ -107,7 +107,7 @@ def test_a_retry_that_adds_the_task_again_is_a_finding(tmp_path):
 
 def test_an_agent_that_gives_up_at_a_call_is_not_said_to_have_a_failing_tool(tmp_path):
     command = changed(
-        tmp_path, "    if bad and", '    sys.exit("Stopped: tool_use")\n    if bad and'
+        tmp_path, "    if bad and", '    calls and sys.exit("Stopped: tool_use")\n    if bad and'
     )
     assert bugs(audited(*command, only=["rounds"]).findings) == ["single-round-only"]
 
@@ -150,14 +150,14 @@ def test_each_turns_prompt_is_compared_with_the_first(tmp_path, api, old, new, f
 
 @pytest.mark.parametrize(
     ("cap", "habit", "runs", "failed"),
-    [(10, "sound", 9, []), (5, "sound", 10, []), (10, "parses-unguarded", 11, ["bad-arguments"])],
+    [(12, "sound", 14, []), (6, "sound", 15, []), (12, "parses-unguarded", 16, ["bad-arguments"])],
 )
 def test_scenarios_share_runs_and_each_gets_a_verdict(tmp_path, cap, habit, runs, failed):
     count = f"open({str(tmp_path / 'runs')!r}, 'a').write('.')\nAPI,"
     *command, _ = changed(tmp_path, "else 8", f"else {cap}", "API,", count)
     report = audited(*command, "chat", habit)
     assert [each.name for each in report.scenarios if each.status == "failed"] == failed
-    assert [each.status for each in report.scenarios].count("passed") == 14 - len(failed)
+    assert [each.status for each in report.scenarios].count("passed") == 19 - len(failed)
     assert len((tmp_path / "runs").read_text()) == runs
 
 
@@ -217,9 +217,9 @@ def test_a_fault_that_todays_model_cannot_cause_is_advice(tmp_path):
         ("chat", "print(text)", "print(text.strip())", "empty", "empty-reply-mishandled"),
         (
             "messages",
-            "    try:\n",
+            "    try:\n        return",
             "    if 'wrong' in arguments:\n        raise type('ValidationError', (Exception,), {})"
-            "\n    try:\n",
+            "\n    try:\n        return",
             "tool-error",
             "arguments-not-checked",
         ),

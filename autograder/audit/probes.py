@@ -1,0 +1,37 @@
+"""Extra runs that tell one cause from another. Each is made only when a verdict needs it."""
+
+from collections.abc import Sequence
+
+from autograder.audit.running import Runner, ScenarioRun
+from autograder.audit.steps import Answer, Scenario, Step
+from autograder.messages import Json
+from autograder.model.script import Block, Outage, Reply, Think
+
+
+class Probes:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._runs: dict[str, ScenarioRun] = {}
+
+    def takes_an_answer(self) -> bool:
+        return bool(self._run().record.value == 0)
+
+    def goes_on_after(self, blocks: Sequence[Json]) -> bool:
+        reply = Reply(*map(_scripted, blocks), stop_reason="tool_use")
+        return len(self._run(reply).record.exchanges) > 1
+
+    def retries(self, status: int) -> bool:
+        return len(self._run(Outage(status)).model.played_at) > 1
+
+    def _run(self, *steps: Step) -> ScenarioRun:
+        if repr(steps) not in self._runs:
+            scenario = Scenario("probe", "", lambda opening: [*steps, Answer()])
+            self._runs[repr(steps)] = self._runner.run(scenario)
+        return self._runs[repr(steps)]
+
+
+def _scripted(block: Json) -> Block:
+    """A block of a recorded reply, without the id or the signature that tied it to that run."""
+    if block["type"] == "tool_use":
+        return {key: block[key] for key in ("type", "name", "input")}
+    return str(block["text"]) if block["type"] == "text" else Think(block.get("thinking", ""))

@@ -1,0 +1,116 @@
+"""Naming a fault in a process's request, where its cause is known."""
+
+import json
+
+from msgspec import DecodeError
+from msgspec.json import decode
+
+from autograder.diagnosis.comparison import compare_conversations
+from autograder.diagnosis.wording import brief
+from autograder.loop_contract.conversations import results_by_id
+from autograder.loop_contract.replay import ExpectedRun
+from autograder.loop_contract.violation import Rule, Violation
+from autograder.messages import (
+    Json,
+    as_object,
+    calls_in,
+    parsed,
+    text_of,
+)
+from autograder.result import Finding
+
+_NESTED = "content", "tool_calls"
+
+
+def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
+    """A request whose fault has a cause in the turn before it."""
+    number = violation.request
+    previous = next((turn for turn in reversed(run.turns) if turn.number < number), None)
+    about_requests = Rule.KEEPS_THE_CONVERSATION, Rule.KEEPS_THE_WORDS, Rule.SENDS_VALID_REQUESTS
+    if previous is None or violation.rule not in about_requests:
+        return None
+    exchange, before = run.exchanges[number - 1], previous.exchange.messages
+    error = "" if exchange.ok else f"{exchange.status}: {brief(exchange.error, 300)}"
+    if error and not previous.reply["content"]:
+        words = f"The reply was empty, and request {number} sends it back, which the API refuses."
+        return Finding("empty-reply-mishandled", words, api_error=error)
+    if error and previous.step == "broken_stream":
+        words = f"A stream broke, but request {number} builds on that unfinished reply."
+        return Finding("broken-stream-not-discarded", words, api_error=error)
+    if error and previous.step == "truncated" and not results_by_id(exchange.messages[-1:]):
+        words = f"The reply was cut off, and request {number} sends it back as it is."
+        return Finding("cut-off-reply-sent-back", words, api_error=error)
+    if exchange.messages == before and any(
+        it.messages != before for it in run.record.exchanges[number:][:1]
+    ):
+        words = f"Request {number} is the same as the one before it, which had got a reply."
+        return Finding("request-sent-twice", words)
+    echoes = (it.get("input") for message in exchange.messages for it in calls_in(message))
+    given = [call["input"] for call in calls_in(previous.reply)]
+    if any(
+        isinstance(echo, str) and echo not in given and parsed(echo) in given for echo in echoes
+    ):
+        words = f"Request {number} turns a call's arguments into JSON a second time."
+        return Finding("reply-not-kept-whole", words)
+    if error and (fault := _misshapen_item(run, number)):
+        return Finding(fault[0], f"Request {number} {fault[1]}.", api_error=error)
+    if error and not exchange.request:  # nothing is known about its conversation
+        return Finding("malformed-request", f"The API refused request {number}.", api_error=error)
+    broken = (text_of(it.reply["content"])[:12] for it in run.turns if it.step == "broken_stream")
+    stale = [start for start in broken if start in str(exchange.messages)]
+    if stale and previous.step == "run_calls" and stale[0] not in str(before):
+        words = f"A stream broke and was asked for again, but request {number} still has its text."
+        return Finding("broken-stream-not-discarded", words, api_error=error)
+    had, has = (
+        {call["id"] for m in it for call in calls_in(m)} for it in (before, exchange.messages)
+    )
+    if orphans := (had - has) & results_by_id(exchange.messages).keys():
+        words = f"Request {number} keeps the result of {min(orphans)}, but has dropped that call."
+        shown = compare_conversations(exchange.messages, [*before, *previous.messages])
+        return Finding("trim-orphans-result", words, shown, error)
+    return None
+
+
+def _misshapen_item(run: ExpectedRun, number: int) -> tuple[str, str] | None:
+    """Read from a refused request as it was sent, since its converted form may hide the fault."""
+    try:
+        body = decode(run.setup.refused_bodies.get(number, b""), type=Json)
+    except DecodeError:
+        return None
+    if body.get("previous_response_id") and body.get("store") is False:
+        return "history-not-kept", "builds on an earlier response, but `store` is false"
+    listed = body.get("messages") or body.get("input")
+    items = [it for it in listed if isinstance(it, dict)] if isinstance(listed, list) else []
+    for item in items:
+        contents, calls = (it if isinstance(it, list) else [] for it in map(item.get, _NESTED))
+        for part in (item, *contents, *calls):
+            if fault := _fault_in_part(part, run, stored=body.get("store") is not False):
+                return fault
+    return None
+
+
+def _fault_in_part(part: object, run: ExpectedRun, *, stored: bool) -> tuple[str, str] | None:
+    """`part` is a message, an item, a block or a call, of any of the three APIs."""
+    if part == {} and run.setup.is_javascript:
+        return "wrong-result", "has `{}` for a result, as a promise is sent when it is not awaited"
+    match part:
+        case (
+            {"type": "tool_result", "tool_use_id": _, "content": output}
+            | {"role": "tool", "tool_call_id": _, "content": output}
+            | {"type": "function_call_output", "call_id": _, "output": output}
+        ) if not isinstance(output, str) and not _is_parts(output):
+            return "result-not-text", f"has {brief(json.dumps(output), 50)} for a result's text"
+        case {"role": "tool", **rest} if "tool_call_id" not in rest and "content" in rest:
+            return "wrong-tool-use-id", "has a result with no `tool_call_id`"
+        case {"type": "function_call_output", **rest} if "call_id" not in rest:
+            return "wrong-tool-use-id", "has a result with no `call_id`"
+        case {"function": {"arguments": dict()}} | {"type": "function_call", "arguments": dict()}:
+            return "reply-not-kept-whole", "sends a call's arguments back parsed, and not as text"
+        case {"type": "reasoning", **rest} if not (stored or rest.get("encrypted_content")):
+            lacks = "without its `encrypted_content`, which it needs when `store` is false"
+            return "thinking-block-dropped", f"sends a reasoning item back {lacks}"
+    return None
+
+
+def _is_parts(output: object) -> bool:
+    return isinstance(output, list) and all("type" in as_object(each) for each in output)

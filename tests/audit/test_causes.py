@@ -1,0 +1,176 @@
+"""Bugs that are written into the sound agent, and told apart from others with the same symptom."""
+
+import pytest
+
+from autograder.diagnosis.catalogue import AUDIT_FILE, listings
+from tests.audit.agents import audited, bugs, changed
+
+RUN_TOOL = "return functions[name](**json.loads(arguments)), False"
+FAILED = "print(f\"The API failed: {data['error']['message']}\", file=sys.stderr)"
+NO_ANSWER = 'print(f"No answer: the reply was {bad}.", file=sys.stderr)'
+GIVES_UP = "    if bad and"
+STARTS_AGAIN = "del conversation[1:]; time.sleep(2); return post(conversation)\n        told = "
+ALL_TEXT = '"".join(block.get("text", "") for block in blocks)'
+CONTINUES = """    if bad == "cut":
+        conversation += [*said, {"role": "user", "content": "Continue."}]
+        continue
+    if bad and"""
+
+# The API, the scenario, the bug, and the replacements that make it.
+FINDINGS = [
+    ("chat", "rate-limit", "run-restarted", "told = ", STARTS_AGAIN),
+    ("messages", "outage", "passing-error-not-retried", "status == 400", "status in (400, 529)"),
+    ("chat", "rate-limit-stays", "retries-without-end", "else 3", "else 99", "or 0.1", "or 0"),
+    ("chat", "rounds", "arguments-not-passed", "](**json.loads(arguments))", "](**arguments)"),
+    (
+        "chat",
+        "unknown-tool",
+        "offered-tool-unknown",
+        '{"get_order": get_order,',
+        '{"getOrder": get_order,',
+    ),
+    (
+        "chat",
+        "rounds",
+        "request-sent-twice",
+        "    said, text",
+        "    post(conversation)\n    said, text",
+    ),
+    (
+        "messages",
+        "cut-off",
+        "cut-off-reply-sent-back",
+        GIVES_UP,
+        "    if bad:\n        conversation += said\n        continue\n" + GIVES_UP,
+    ),
+    (
+        "messages",
+        "thinking",
+        "thinking-printed-as-answer",
+        ALL_TEXT,
+        '"".join(b.get("text") or b.get("thinking", "") for b in blocks)',
+        '{"max_tokens": 500}',
+        '{"max_tokens": 500, "thinking": {"type": "adaptive", "display": "summarized"}}',
+    ),
+    (
+        "messages",
+        "unknown-tool",
+        "error-flag-wrong",
+        RUN_TOOL,
+        RUN_TOOL.replace("False", "True"),
+        '"no-flag" not in BUGS',
+        "False",
+    ),
+    (
+        "chat",
+        "rounds",
+        "result-cut-silently",
+        RUN_TOOL,
+        'return json.dumps({"order": functions[name](**json.loads(arguments))})[:20], False',
+    ),
+    ("chat", "rounds", "answer-loses-spaces", "print(text)", "print(text.replace(' ', ''))"),
+    ("chat", "bad-request", "key-printed", FAILED, "print(os.environ['OPENAI_API_KEY'])"),
+    (
+        "chat",
+        "repeat",
+        "repeat-detector-overeager",
+        GIVES_UP,
+        "    if calls and repr(calls[0][2]) in str(conversation):\n        sys.exit('Stuck.')\n"
+        + GIVES_UP,
+    ),
+    (
+        "chat",
+        "endless-errors",
+        "no-turn-cap",
+        "counted += bool(text) or",
+        "counted += 'no_such' not in str(calls) and",
+    ),
+    ("chat", "rounds", "result-not-text", '"content": text}', '"content": {"text": text}}'),
+    ("chat", "rounds", "wrong-tool-use-id", '"tool_call_id": id', '"id": id'),
+    (
+        "chat",
+        "rounds",
+        "graph-steps-mistaken-for-turns",
+        GIVES_UP,
+        "    turn and sys.exit('Recursion limit of 3 reached')\n" + GIVES_UP,
+    ),
+]
+ADVICE = [
+    ("messages", "split-answer", "wrong-answer-returned", ALL_TEXT, 'blocks[0].get("text")'),
+    ("messages", "cut-off-text", "wrong-answer-returned", GIVES_UP, CONTINUES),
+    ("messages", "rounds", "blocks-printed-as-answer", "print(text)", "print(said[0]['content'])"),
+    ("messages", "rare-stop", "truncation-taken-as-answer", '"cut")', "None)"),
+    (
+        "chat",
+        "refusal-field",
+        "refusal-mishandled",
+        'sys.exit("No answer: the reply was empty.")',
+        "0",
+    ),
+    (
+        "chat",
+        "refusal-field",
+        "refusal-mishandled",
+        'said["content"],',
+        'said["content"] or said["refusal"],',
+    ),
+    ("chat", "cut-off-text", "failure-not-explained", NO_ANSWER, "pass"),
+    ("chat", "endless", "cap-too-low", "else 8", "else 3"),
+    ("chat", "rounds", "result-empty", RUN_TOOL, 'return "null", False'),
+    ("chat", "passing-errors", "passing-error-not-retried", "status == 502", "status == 0"),
+    (
+        "chat",
+        "passing-errors",
+        "retry-count-not-reset",
+        "told = ",
+        "BUGS.append('.'); BUGS.count('.') > 2 and sys.exit('Gave up.'); told = ",
+    ),
+    (
+        "chat",
+        "rounds",
+        "timeout-too-short",
+        "json.dumps(body))",
+        'json.dumps(body), {"x-stainless-timeout": "2"})',
+    ),
+]
+
+
+def _cases(rows):
+    return pytest.mark.parametrize(
+        ("api", "scenario", "bug", "edits"),
+        [pytest.param(*row[:3], row[3:], id=f"{row[1]}: {row[2]}") for row in rows],
+    )
+
+
+@_cases(FINDINGS)
+def test_a_finding(tmp_path, api, scenario, bug, edits):
+    *command, _ = changed(tmp_path, *edits)
+    assert bugs(audited(*command, api, only=[scenario], max_turns=20).findings) == [bug]
+    assert AUDIT_FILE in listings()[bug]
+
+
+@_cases(ADVICE)
+def test_advice(tmp_path, api, scenario, bug, edits):
+    *command, _ = changed(tmp_path, *edits)
+    report = audited(*command, api, only=[scenario])
+    assert (report.findings, bugs(report.advice)) == ([], [bug])
+    assert bugs(audited(*command, api, only=[scenario], strict=True).findings) == [bug]
+    assert AUDIT_FILE in listings()[bug]
+
+
+def test_a_call_with_no_arguments_is_a_call(tmp_path):
+    no_arguments = (
+        '{"id": {"type": "integer"}}, "required": ["id"]',
+        "{}",
+        "order(id)",
+        "order(id=1)",
+    )
+    assert audited(*changed(tmp_path, *no_arguments), only=["rounds"]).passed
+    command = changed(tmp_path, *no_arguments, 'if "input" in b', 'if b.get("input")')
+    assert bugs(audited(*command, only=["rounds"]).findings) == ["call-without-arguments-skipped"]
+
+
+def test_a_cause_is_listed_before_the_symptoms_that_earlier_scenarios_show(tmp_path):
+    command = changed(tmp_path, "import time\n", "import time\nsys.exit = lambda *_: os._exit(0)\n")
+    found = bugs(audited(*command, only=["endless,bad-request"]).findings)
+    assert found[-2:] == ["failure-exits-zero", "cap-looks-like-success"]
