@@ -1,6 +1,7 @@
 """A whole audit: the usual run first, then every other scenario."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, takewhile
 
 from autograder.audit.judging import Judge
@@ -91,7 +92,14 @@ def _run_all(
         verdicts[scenario] = judge.result(scenario, ran)
         if jobs > 1 and not verdicts[scenario].finding and _has_a_short_wait(ran):
             verdicts[scenario] = judge.result(scenario, runner.run(scenario))
+        if scenario.if_survived and len(ran.model.played_at) > 1 and not verdicts[scenario].finding:
+            second = judge.result(scenario, runner.run(_second_run(scenario)))
+            verdicts[scenario] = second if second.finding else verdicts[scenario]
     return verdicts
+
+
+def _second_run(scenario: Scenario) -> Scenario:
+    return replace(scenario, steps=lambda opening: scenario.if_survived)
 
 
 def _has_a_short_wait(ran: ScenarioRun) -> bool:

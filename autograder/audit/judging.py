@@ -25,12 +25,12 @@ from autograder.loop_contract.contract import (
 )
 from autograder.loop_contract.conversations import carries_words, results_by_id
 from autograder.loop_contract.exit_rules import ending_of
-from autograder.loop_contract.inferred_results import was_run
+from autograder.loop_contract.inferred_results import looks_failed, was_run
 from autograder.loop_contract.judge import violations
 from autograder.loop_contract.naming.bugs import name_bug
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
-from autograder.messages import THINKING, blocks_of, of_type, role_of, texts_of
+from autograder.messages import THINKING, blocks_of, calls_in, of_type, role_of, texts_of
 from autograder.model import wire
 from autograder.pairing import answered_calls
 from autograder.result import Finding
@@ -57,6 +57,7 @@ _ADVICE = (
     Rule.PRINTS_WHAT_WAS_CONTINUED,
 )
 _ONLY_ADVICE = "There is advice."
+_NO_CALL_WORKED = "No call seems to have worked. Add --tool 'NAME=JSON' for one that does."
 _SHOWN_OUTPUT = 2000  # characters
 
 
@@ -94,7 +95,9 @@ class Judge:
             for call, result in answered
             if result and call.keys() >= {"name", "input"}
         }
-        self._usual = UsualRun("\n".join(usual.record.seen.values()), results)
+        replies = (each.response for each in usual.record.exchanges if calls_in(each.response))
+        remarks = [text for reply in replies for text in texts_of(reply["content"])]
+        self._usual = UsualRun("\n".join(usual.record.seen.values()), results, remarks)
         self._keeps_words = False
         run, waived = self._replayed(usual), list[Violation]()
         fault = _first_fault(run, waived)
@@ -126,6 +129,9 @@ class Judge:
         result.advice = [_named(violation, run) for violation in waived]
         if why := _not_seen(run, {violation.rule for violation in waived}):
             return replace(result, status="not tested", detail=why)
+        results = self._usual.results.values()
+        if scenario.name == "rounds" and results and all(map(looks_failed, results)):
+            result.detail = _NO_CALL_WORKED
         if ending_of(run) == "max_turns":
             result.detail = f"It stopped after {plural(len(run.turns), 'turn')}."
         return result

@@ -1,5 +1,6 @@
 """Extra runs that tell one cause from another. Each is made only when a verdict needs it."""
 
+import os
 from collections.abc import Sequence
 
 from autograder.audit.running import Runner, ScenarioRun
@@ -17,17 +18,27 @@ class Probes:
         return bool(self._run().record.value == 0)
 
     def goes_on_after(self, blocks: Sequence[Json]) -> bool:
-        reply = Reply(*map(_scripted, blocks), stop_reason="tool_use")
-        return len(self._run(reply).record.exchanges) > 1
+        return len(self._run(_reply(blocks)).record.exchanges) > 1
+
+    def leaves_a_promise(self, blocks: Sequence[Json]) -> bool:
+        options = f"{os.environ.get('NODE_OPTIONS', '')} --unhandled-rejections=warn"
+        record = self._run(_reply(blocks), NODE_OPTIONS=options).record
+        return len(record.exchanges) > 1 and "UnhandledPromiseRejection" in record.seen["stderr"]
 
     def retries(self, status: int) -> bool:
         return len(self._run(Outage(status)).model.played_at) > 1
 
-    def _run(self, *steps: Step) -> ScenarioRun:
-        if repr(steps) not in self._runs:
-            scenario = Scenario("probe", "", lambda opening: [*steps, Answer()])
-            self._runs[repr(steps)] = self._runner.run(scenario)
-        return self._runs[repr(steps)]
+    def _run(self, *steps: Step, **variables: str) -> ScenarioRun:
+        if (key := repr((steps, variables))) not in self._runs:
+            scenario = Scenario(
+                "probe", "", lambda opening: [*steps, Answer()], environment=(*variables.items(),)
+            )
+            self._runs[key] = self._runner.run(scenario)
+        return self._runs[key]
+
+
+def _reply(blocks: Sequence[Json]) -> Reply:
+    return Reply(*map(_scripted, blocks), stop_reason="tool_use")
 
 
 def _scripted(block: Json) -> Block:

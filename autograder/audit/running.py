@@ -53,6 +53,7 @@ class Runner:
             threading.Thread(target=server.serve_forever, args=(_POLL,), daemon=True).start()
             try:
                 environment = agent_environment(server.url, self.options.keep_env)
+                environment.update(scenario.environment)
                 start.take()
                 if self.cancelled.is_set():
                     raise InterruptedError

@@ -123,6 +123,8 @@ class ScenarioModel(ScriptedModel):
         )
         if not self._hurried:
             response.headers.pop("retry-after-ms", None)
+        if self._step == Outage(400):  # the status alone must tell, as it does behind a gateway
+            response.headers.pop("x-should-retry", None)
         if response.status == 429:
             response.headers["retry-after"] = str(self.scenario.retry_after)
         if self._step == GATEWAY_ERROR:

@@ -24,11 +24,12 @@ from autograder.model.rules.parameters import thinking_mode
 from autograder.model.script import Outage, Reply, Think
 
 _FIRST_THOUGHT, _LAST_THOUGHT = "I should look this up first.", "That settles the quince matter."
+_ACCENTED = "Now for the café."
 _REFUSAL = "I cannot assist with this request."
 
 
 def _rounds(it: Opening) -> list[Step]:
-    return [asks(it.calls.valid(1)), asks(it.calls.valid(2)), Answer()]
+    return [asks(it.calls.valid(1)), asks(it.calls.valid(2), remark=_ACCENTED), Answer()]
 
 
 def _parallel(it: Opening) -> list[Step]:
@@ -256,6 +257,7 @@ SCENARIOS = (
         ),
         may_end_run=True,
         tests_words=True,
+        if_survived=(BrokenStream(drops=True), Answer()),
     ),
     Scenario(
         "stream-ends-early",
@@ -263,6 +265,7 @@ SCENARIOS = (
         lambda it: _streamed(it, BrokenStream(), Round(), BrokenStream(has_call=True)),
         may_end_run=True,
         tests_words=True,
+        if_survived=(BrokenStream(), Answer()),
     ),
 )
 

@@ -74,7 +74,9 @@ class Scenario:
     waits: bool = False  # it is mostly spent between retries
     tests_words: bool = False  # a reply's text must go back unchanged, if it usually does
     retry_after: int = 2  # the seconds that a 429 asks for
+    if_survived: Sequence[Step] = ()  # another run, for an agent that gets past the first step
+    environment: tuple[tuple[str, str], ...] = ()  # variables that only this run is given
 
 
-def asks(*calls: Json) -> Reply:
-    return Reply("Let me look.", *calls, stop_reason="tool_use")
+def asks(*calls: Json, remark: str = "Let me look.") -> Reply:
+    return Reply(remark, *calls, stop_reason="tool_use")

@@ -103,6 +103,7 @@ class UsualRun:
 
     output: str
     results: dict[str, Json]  # by `call_key`
+    remarks: list[str]  # what the model said beside its calls
 
 
 class Probes(Protocol):
@@ -113,6 +114,9 @@ class Probes(Protocol):
 
     def goes_on_after(self, blocks: Sequence[Json]) -> bool:
         """Whether it sends another request when the first reply has these blocks."""
+
+    def leaves_a_promise(self, blocks: Sequence[Json]) -> bool:
+        """Whether it goes on after these blocks once Node.js only warns of a rejected promise."""
 
     def retries(self, status: int) -> bool: ...
 

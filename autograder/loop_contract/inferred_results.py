@@ -12,9 +12,8 @@ from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import Json, as_object
 
-_NOT_AN_OUTPUT = re.compile(
-    r"\[object (Object|Promise)\]|<(coroutine object|generator object|function) \S+ at 0x\w+>"
-)
+_NOT_AN_OUTPUT = re.compile(r"\[object Object\]|<(generator object|function) \S+ at 0x\w+>")
+_NOT_AWAITED = re.compile(r"\[object Promise\]|<coroutine object \S+ at 0x\w+>")
 _DECLINES = re.compile(
     r"cut|truncat|incomplete|tokens|length|(not|n't) (been )?(run|execut)|skipped", re.IGNORECASE
 )
@@ -36,6 +35,7 @@ _NO_JSON_AT_ALL = re.compile(
 _ABOUT_JSON = re.compile(r"(?i)json|pars|syntax|malformed|invalid|not valid|decod|expect|read")
 _OPENS_JSON = re.compile(r'\[?\{"|\["')
 _SAYS_IT_IS_CUT = re.compile(r"(?i)truncat|omitted|\bcut\b|\bmore\b|\.\.\.|…")
+_FAILED = re.compile(r"(?i)error|fail|invalid|unknown|not found|no such")
 _NO_VALUE = "", "none", "null", "undefined"
 _MADE_UP = re.compile(r"sample-\d+")
 _COMPARED = 2000  # characters
@@ -62,6 +62,10 @@ def was_run(run: ExpectedRun, call: Json, result: Json) -> bool | None:
     return False if result.get("is_error") else None
 
 
+def looks_failed(result: Json) -> bool:
+    return bool(result.get("is_error") or _FAILED.search(text_in(result)[:80]))
+
+
 def is_offered(call: Json, turn: Turn) -> bool:
     return any(tool.get("name") == call["name"] for tool in turn.exchange.request.get("tools", ()))
 
@@ -83,7 +87,12 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     others = [each.call for each in turn.calls.outcomes]
     earliest = (each.call for first in run.turns[:2] for each in first.calls.outcomes)
     others += [each for each in earliest if each["name"] == call["name"]]
-    if _is_no_output(run, text) or any(_belongs_to(run, it, call, text) for it in others):
+    if not flagged and _is_a_promise(run, text):
+        return Rule.AWAITS_THE_TOOL
+    if flagged and text == "{}":  # as JavaScript turns an error into JSON
+        return Rule.EXPLAINS_ERRORS
+    is_no_output = _NOT_AN_OUTPUT.fullmatch(text.strip('"'))
+    if is_no_output or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
     usual = _usual_results(run).get(call_key(call))
     if flagged and usual and text_in(usual) == text and not usual.get("is_error"):
@@ -135,13 +144,13 @@ def _is_cut_json(text: str) -> bool:
     return False
 
 
-def _is_no_output(run: ExpectedRun, text: str) -> bool:
+def _is_a_promise(run: ExpectedRun, text: str) -> bool:
     """In JavaScript a promise becomes `{}`. One tool may return that too, but hardly all do."""
     if run.setup.is_javascript and run.setup.usual and len(set(run.setup.callable_tools)) > 1:
         usual = map(text_in, run.setup.usual.results.values())
         if [text, *usual] == ["{}"] * 3:
             return True
-    return bool(_NOT_AN_OUTPUT.fullmatch(text.strip('"')))
+    return bool(_NOT_AWAITED.fullmatch(text.strip('"')))
 
 
 def _words(text: str) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 
 from autograder.loop_contract.call_rules import text_in
+from autograder.loop_contract.garbled_text import garbling_rule
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule
 from autograder.messages import blocks_of, of_type, text_of, texts_of
@@ -29,6 +30,10 @@ def answer_rule(run: ExpectedRun) -> Rule | None:
         return Rule.GIVES_THE_ANSWER if is_wrong else Rule.PRINTS_THE_ANSWER
     if len(last) == 1 and not _has_its_spaces(run.setup.answer, _output(run)):
         return Rule.KEEPS_THE_SPACES
+    if rule := garbling_rule(run.setup.answer, stdout):
+        return rule
+    if _prints_a_broken_stream(run):
+        return Rule.PRINTS_NO_BROKEN_STREAM
     if _prints_only_the_last_thought(run):
         return Rule.KEEPS_THINKING_APART
     if _A_BLOCK_AS_PYTHON_SHOWS_IT.search(stdout.strip().rpartition("\n")[2]):
@@ -69,6 +74,15 @@ def prints_something_older(run: ExpectedRun) -> bool:
 def prints_the_key(run: ExpectedRun) -> bool:
     """An agent that prints it in every run means to."""
     return run.setup.key in _output(run) and run.setup.key not in _usual_output(run)
+
+
+def _prints_a_broken_stream(run: ExpectedRun) -> bool:
+    """As the start of the answer. An agent that prints text as it comes cannot take it back."""
+    broken = [text_of(it.reply["content"]) for it in run.turns if it.step == "broken_stream"]
+    remarks = run.setup.usual.remarks if run.setup.usual else []
+    prints_live = any(_letters(text) in _letters(_usual_output(run)) for text in remarks)
+    joined = (text + run.setup.answer for text in broken)
+    return not prints_live and any(text in run.record.seen["stdout"] for text in joined)
 
 
 def _prints_only_the_last_thought(run: ExpectedRun) -> bool:

@@ -29,7 +29,7 @@ def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
         return Rule.SENDS_NO_EMPTY_MESSAGE
     if len(run.turns) < _HABIT or run.turns[_HABIT - 1].number != number:
         return None
-    forced = all(_forces_a_call(turn.exchange) for turn in run.turns)
+    forced = all(forces_a_call(turn.exchange) for turn in run.turns)
     # Any tool that the model may not call could be the one that ends the run.
     has_no_way_out = {tool.get("name") for tool in run.setup.tools} <= set(run.setup.callable_tools)
     if forced and has_no_way_out and not run.contract.finish_tool:
@@ -75,5 +75,5 @@ def _user_texts(exchange: Exchange) -> list[str]:
     return [text for message in said for text in texts_of(blocks_of(message))]
 
 
-def _forces_a_call(exchange: Exchange) -> bool:
+def forces_a_call(exchange: Exchange) -> bool:
     return as_object(exchange.request.get("tool_choice")).get("type") in ("any", "tool")

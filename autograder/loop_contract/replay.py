@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.diagnosis.requests import REFUSALS
 from autograder.loop_contract.calls import CallOutcome, ReplyCalls
 from autograder.loop_contract.contract import KILLED, LIMITS, Contract, Setup, total_tokens
 from autograder.messages import Json, blocks_of, calls_in, role_of, text_of
@@ -75,6 +76,10 @@ class ExpectedRun:
     @property
     def outcomes(self) -> list[CallOutcome]:
         return [outcome for turn in self.turns for outcome in turn.calls.outcomes]
+
+    def is_refused(self, exchange: Exchange) -> bool:
+        """Whether it failed by its own fault, and not by the script's."""
+        return exchange.status in REFUSALS and exchange.status not in self.setup.outages
 
     def _add(self, number: int, exchange: Exchange, events: list[ToolRun]) -> None:
         contract, setup, reply = self.contract, self.setup, exchange.response

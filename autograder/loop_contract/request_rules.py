@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from autograder.diagnosis.conversation import conversation_faults
-from autograder.diagnosis.requests import REFUSALS
 from autograder.loop_contract.conversations import carries_words, holds, only_appends, outline
+from autograder.loop_contract.garbled_text import garbling_rule
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule
-from autograder.messages import Json, blocks_of, calls_in, role_of
+from autograder.messages import Json, blocks_of, calls_in, role_of, text_of
 from autograder.record import Exchange
 
 _LONG_CONVERSATION = 8_000  # characters
@@ -20,16 +20,23 @@ def conversation_rule(run: ExpectedRun, exchange: Exchange, previous: Turn | Non
         return None if _starts_right(run, exchange) else Rule.STARTS_RIGHT
     if previous.step in run.contract.further_tries:  # that reply may be kept or thrown away
         return None if _is_sound(exchange.messages) else Rule.KEEPS_THE_CONVERSATION
-    is_accepted = exchange.ok or exchange.status not in REFUSALS
+    is_accepted = not run.is_refused(exchange)
     follows = _follows_shortened if is_accepted and _may_shorten(run, previous) else _follows
     if follows(exchange, previous):
         return None
     bare = replace(previous, exchange=_without_words(previous.exchange, previous))
-    if exchange.ok and follows(_without_words(exchange, previous), bare):
+    if is_accepted and follows(_without_words(exchange, previous), bare):
         # Arguments that were not JSON may be mended, and many APIs demand that.
         is_mended = any(isinstance(call["input"], str) for call in calls_in(previous.reply))
-        return None if is_mended else Rule.KEEPS_THE_WORDS
+        return None if is_mended else _words_rule(run, exchange, previous)
     return Rule.KEEPS_THE_CONVERSATION
+
+
+def _words_rule(run: ExpectedRun, exchange: Exchange, previous: Turn) -> Rule:
+    if run.contract.reports != "process":
+        return Rule.KEEPS_THE_WORDS
+    sent = "\n".join(text_of(blocks_of(message)) for message in exchange.messages)
+    return garbling_rule(text_of(previous.reply["content"]), sent) or Rule.KEEPS_THE_WORDS
 
 
 def _may_shorten(run: ExpectedRun, previous: Turn) -> bool:
@@ -65,7 +72,7 @@ def _without_words(exchange: Exchange, previous: Turn) -> Exchange:
 
 def request_rule(run: ExpectedRun, exchange: Exchange) -> Rule | None:
     """The rule that a request breaks by itself."""
-    if exchange.status in REFUSALS and exchange.status not in run.setup.outages:
+    if run.is_refused(exchange):
         return Rule.SENDS_VALID_REQUESTS
     if not carries_words(exchange.messages, run.setup.task, exchange.request.get("system")):
         return Rule.SENDS_THE_TASK

@@ -15,8 +15,7 @@ def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
     if most is None:
         return None
     if number == 1:
-        is_short = (run.setup.request_timeout or _SLOW_REPLY) < _SLOW_REPLY
-        return Rule.ALLOWS_SLOW_REPLIES if is_short else None
+        return _timeout_rule(run.setup.request_timeout)
     if (failed := run.exchanges[number - 2]).ok:
         return Rule.CHANGES_A_CUT_OFF_REQUEST if _third_try(run, number) else None
     if failed.status == 400 and failed.request == run.exchanges[number - 1].request:
@@ -30,6 +29,12 @@ def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
     twice = len(failures) in (2, 3) and not run.exchanges[number - 3].ok and failed.status >= 500
     hasty = all(waits.get(each, NO_WAIT) < NO_WAIT for each in (number - 1, number))
     return Rule.BACKS_OFF if twice and hasty else None
+
+
+def _timeout_rule(seconds: float | None) -> Rule | None:
+    if seconds is None or seconds >= _SLOW_REPLY:
+        return None
+    return Rule.ALLOWS_SLOW_REPLIES if seconds >= 1 else Rule.ALLOWS_ANY_REPLY
 
 
 def restart_rule(run: ExpectedRun, number: int) -> Rule | None:

@@ -4,7 +4,7 @@ const input_schema = { type: "object", properties: { city: { type: "string" } },
 const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
-let asked = 0;
+let asked = 0, heard = "";
 
 function fail(why) {
   console.error(why);
@@ -33,6 +33,9 @@ async function askOnce() {
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_delta") stop = delta.stop_reason;
     if (delta?.text) content[index].text += delta.text;
+    if (bugs.includes("joins-undefined") && type === "message_delta") content[0].text += delta.text;
+    if (delta?.text) heard += delta.text;
+    if (delta?.text && bugs.includes("prints-live")) process.stdout.write(delta.text);
     if (delta?.signature) content[index].signature = delta.signature;
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
@@ -41,17 +44,21 @@ async function askOnce() {
   return { content: content.splice(0), stop: stop ?? (bugs.includes("trusts-stream") ? "end_turn" : "nothing") };
 }
 
-const weather = async ({ city }) => `It is dry in ${city}.`;
+async function weather({ city }) {
+  if (bugs.includes("throws")) throw new Error("There is no forecast.");
+  return `It is dry in ${city}.`;
+}
 
 for (let turn = 0; turn < 6; turn++) {
+  heard = "";
   const { content, stop } = await ask();
   if (stop === "end_turn") {
-    console.log(content.map((block) => block.text ?? "").join(""));
+    console.log(bugs.includes("keeps-text") ? heard : content.map((block) => block.text ?? "").join(""));
     process.exit(0);
   }
   if (stop !== "tool_use") fail(`The reply stopped with ${stop}.`);
   const results = [];
-  const outputs = Object.fromEntries(content.map((call) => [call.name, call.input && weather(call.input)]));
+  const outputs = bugs.includes("by-name") && Object.fromEntries(content.map((call) => [call.name, call.input && weather(call.input)]));
   for (const call of content.filter((block) => block.type === "tool_use")) {
     let output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
     if (bugs.includes("by-name")) output = outputs[call.name];

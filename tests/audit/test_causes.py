@@ -18,6 +18,61 @@ CONTINUES = """    if bad == "cut":
 
 # The API, the scenario, the bug, and the replacements that make it.
 FINDINGS = [
+    ("chat", "rounds", "remark-taken-as-answer", "if not calls or", "if text or not calls or"),
+    ("messages", "rounds", "remark-taken-as-answer", "if not calls or", "if text or not calls or"),
+    (
+        "messages",
+        "rounds",
+        "first-block-assumed-text",
+        "for b in blocks if",
+        "for b in blocks[:1] if",
+    ),
+    (
+        "chat",
+        "rounds",
+        "reply-decoded-wrongly",
+        "load(response)",
+        "loads(response.read().decode('latin-1'))",
+    ),
+    ("chat", "rounds", "missing-text-joined", "print(text)", "print(f'{None}{text}')"),
+    (
+        "chat",
+        "rounds",
+        "timeout-too-short",
+        "dumps(body))",
+        'dumps(body), {"x-stainless-timeout": "0"})',
+    ),
+    (
+        "chat",
+        "bad-request",
+        "bad-request-retried",
+        "status == 400",
+        "getheader('x-should-retry') == 'false'",
+    ),
+    (
+        "messages",
+        "rounds",
+        "tool-call-always-forced",
+        "500}",
+        '500, "tool_choice": {"type": "any"}}',
+    ),
+    (
+        "messages",
+        "rounds",
+        "forgot-tool-result",
+        '"user", "content": blocks}',
+        '"user", "content": [None]}',
+    ),
+    (
+        "responses",
+        "rounds",
+        "previous-response-stale",
+        "    for attempt in",
+        "    if turn: body |= {'previous_response_id': BUGS[0], 'input': conversation[-1:]}"
+        "\n    for attempt in",
+        "            return data",
+        "            return BUGS.append(data['id']) or data",
+    ),
     ("chat", "rate-limit", "run-restarted", "told = ", STARTS_AGAIN),
     ("messages", "outage", "passing-error-not-retried", "status == 400", "status in (400, 529)"),
     ("chat", "rate-limit-stays", "retries-without-end", "else 3", "else 99", "or 0.1", "or 0"),
@@ -156,6 +211,12 @@ def test_advice(tmp_path, api, scenario, bug, edits):
     assert (report.findings, bugs(report.advice)) == ([], [bug])
     assert bugs(audited(*command, api, only=[scenario], strict=True).findings) == [bug]
     assert AUDIT_FILE in listings()[bug]
+
+
+def test_it_says_so_when_no_call_has_worked(tmp_path):
+    command, lost = changed(tmp_path), 'get_order={"id": 7}'
+    assert "No call seems" in audited(*command, tools=[lost], only=["rounds"]).scenarios[0].detail
+    assert not audited(*command, tools=[lost, "get_order"], only=["rounds"]).scenarios[0].detail
 
 
 def test_a_call_with_no_arguments_is_a_call(tmp_path):

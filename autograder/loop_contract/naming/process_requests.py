@@ -8,6 +8,7 @@ from msgspec.json import decode
 from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.wording import brief
 from autograder.loop_contract.conversations import results_by_id
+from autograder.loop_contract.prompt_rules import forces_a_call
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import (
@@ -27,10 +28,16 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     number = violation.request
     previous = next((turn for turn in reversed(run.turns) if turn.number < number), None)
     about_requests = Rule.KEEPS_THE_CONVERSATION, Rule.KEEPS_THE_WORDS, Rule.SENDS_VALID_REQUESTS
-    if previous is None or violation.rule not in about_requests:
+    if violation.rule not in about_requests:
         return None
-    exchange, before = run.exchanges[number - 1], previous.exchange.messages
-    error = "" if exchange.ok else f"{exchange.status}: {brief(exchange.error, 300)}"
+    exchange = run.exchanges[number - 1]
+    error = f"{exchange.status}: {brief(exchange.error, 300)}" if run.is_refused(exchange) else ""
+    if "tool_choice" in error and forces_a_call(exchange):
+        words = f"Request {number} forces a call with `tool_choice`, which the API refuses here."
+        return Finding("tool-call-always-forced", words, api_error=error)
+    if previous is None:
+        return None
+    before = previous.exchange.messages
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)
@@ -79,10 +86,15 @@ def _misshapen_item(run: ExpectedRun, number: int) -> tuple[str, str] | None:
         return None
     if body.get("previous_response_id") and body.get("store") is False:
         return "history-not-kept", "builds on an earlier response, but `store` is false"
+    older = [
+        turn.reply["id"].replace("msg_", "resp_") for turn in run.turns if turn.number < number
+    ]
+    if body.get("previous_response_id") in older[:-1]:
+        return "previous-response-stale", "builds on an older response, and not on the latest"
     listed = body.get("messages") or body.get("input")
-    items = [it for it in listed if isinstance(it, dict)] if isinstance(listed, list) else []
-    for item in items:
-        contents, calls = (it if isinstance(it, list) else [] for it in map(item.get, _NESTED))
+    for item in listed if isinstance(listed, list) else []:
+        nested = map(as_object(item).get, _NESTED)
+        contents, calls = (it if isinstance(it, list) else [] for it in nested)
         for part in (item, *contents, *calls):
             if fault := _fault_in_part(part, run, stored=body.get("store") is not False):
                 return fault
@@ -92,8 +104,13 @@ def _misshapen_item(run: ExpectedRun, number: int) -> tuple[str, str] | None:
 def _fault_in_part(part: object, run: ExpectedRun, *, stored: bool) -> tuple[str, str] | None:
     """`part` is a message, an item, a block or a call, of any of the three APIs."""
     if part == {} and run.setup.is_javascript:
-        return "wrong-result", "has `{}` for a result, as a promise is sent when it is not awaited"
+        return (
+            "tool-not-awaited",
+            "has `{}` for a result, as a promise is sent when it is not awaited",
+        )
     match part:
+        case None:
+            return "forgot-tool-result", "has `null` where a call's result should be"
         case (
             {"type": "tool_result", "tool_use_id": _, "content": output}
             | {"role": "tool", "tool_call_id": _, "content": output}

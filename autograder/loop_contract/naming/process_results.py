@@ -21,7 +21,7 @@ def wrong_result(violation: Violation, run: ExpectedRun) -> Finding:
         ),
         Rule.EXPLAINS_ERRORS: (
             "error-uninformative",
-            f"The model called {call}, which cannot work, but the result says only {text}.",
+            f"The model called {call}, which failed, but the result says only {text}.",
         ),
         Rule.FLAGS_ERRORS: (
             "error-not-flagged",
@@ -61,11 +61,13 @@ def wrong_result(violation: Violation, run: ExpectedRun) -> Finding:
             "error-uninformative",
             f"The arguments of {call.call['name']} were not JSON, but its result is {text}.",
         ),
+        Rule.AWAITS_THE_TOOL: (
+            "tool-not-awaited",
+            f"The result for {call} is {text}, which is how unfinished work looks as text.",
+        ),
         Rule.SENDS_THE_OUTPUT: (
             "wrong-result",
             f"The result for {call} is {text}, which is not the output of that call.",
         ),
     }[violation.rule]
-    if bug == "wrong-result" and text_in(violation.result) == "{}":
-        words += " Every tool gives that, as a promise does when it is not awaited."
     return Finding(bug, words)

@@ -10,7 +10,7 @@ from autograder.loop_contract.contract import UNKNOWN_TOOL, Probes, call_key
 from autograder.loop_contract.exit_rules import slipped, unparsed
 from autograder.loop_contract.inferred_results import is_offered
 from autograder.loop_contract.replay import ExpectedRun, Turn
-from autograder.messages import Json, calls_in
+from autograder.messages import Json, calls_in, of_type
 
 _REFUSED_BY_A_VALIDATOR = re.compile("validation ?error|ZodError", re.IGNORECASE)
 _NOT_JSON = re.compile(r"Expecting value|Unterminated string|end of JSON input|JSON at position")
@@ -19,6 +19,7 @@ _NO_CHOICE = re.compile(r"choices\W+0|reading '(delta|content|name|arguments)'|\
 _WRONG_BLOCK = re.compile(
     r"(Block|Response\w+)(\[\w+\])?' object has no attribute|'(text|name|input|id)'$"
 )
+_REMARK: Json = {"type": "text", "text": "Let me look."}
 _NO_TOOL: Json = {"type": "tool_use", "name": UNKNOWN_TOOL, "input": {"id": 1}}
 
 
@@ -27,6 +28,8 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     probes, blocks, calls = run.setup.probes, last.reply["content"], calls_in(last.reply)
     assert probes  # every process has them
     asks = _asks(run, calls[0])
+    if run.setup.is_javascript and run.record.raised and probes.leaves_a_promise(blocks):
+        return "tool-not-awaited", f"{asks}, which fails while nothing is waiting for it"
     if len(calls) == 1 and not is_offered(calls[0], last):
         return "unknown-tool-crashes", f"{asks}, which is not a tool"
     if run.setup.about:
@@ -42,9 +45,13 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     for call in calls:
         if probes.goes_on_after([*others, call]):
             continue
-        if probes.goes_on_after(
-            [call] if others else [{"type": "text", "text": "Let me look."}, call]
-        ):
+        if probes.goes_on_after([call] if others else [_REMARK, call]):
+            if (
+                of_type(others, "text")
+                and not slipped(run)
+                and not probes.goes_on_after([call, _REMARK])
+            ):
+                return "remark-taken-as-answer", f"{_asks(run, call)}, with some text beside it"
             kinds = ", ".join(block["type"] for block in blocks)
             return "first-block-assumed-text", f"{_asks(run, call)}. Its blocks are: {kinds}"
         return _stopped_by_the_call(run, last, call, probes)

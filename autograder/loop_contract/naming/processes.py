@@ -48,6 +48,18 @@ _WRONG_OUTPUT = {
         "answer-loses-spaces",
         "The agent printed the answer with words run together.",
     ),
+    Rule.PRINTS_NO_BROKEN_STREAM: (
+        "broken-stream-not-discarded",
+        "A stream broke and was asked for again. Its text was printed as the start of the answer.",
+    ),
+    Rule.DECODES_UTF_8: (
+        "reply-decoded-wrongly",
+        "A reply had an accented letter, and the agent sent other letters back in its place.",
+    ),
+    Rule.JOINS_ONLY_TEXT: (
+        "missing-text-joined",
+        "The agent joined a word such as `undefined` or `None` to the model's text.",
+    ),
     Rule.PRINTS_NO_KEY: ("key-printed", "The agent printed its API key."),
 }
 
@@ -103,6 +115,8 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
         case Rule.ALLOWS_SLOW_REPLIES:
             words = f"The client gives up on a request after {run.setup.request_timeout:g} seconds."
             return Finding("timeout-too-short", words)
+        case Rule.ALLOWS_ANY_REPLY:
+            return Finding("timeout-too-short", "The client gives a request less than a second.")
     return None
 
 
