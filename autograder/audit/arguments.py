@@ -8,6 +8,7 @@ from typing import Any
 from autograder.messages import Json, as_object
 
 _DEPTH = 12
+_LIMITS = {"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "enum", "const"}
 _FORMATS = {
     "date": "2026-01-{day:02}",
     "date-time": "2026-01-{day:02}T12:00:00Z",
@@ -60,6 +61,14 @@ def made_up(schema: Json, number: int, text: str = "") -> Any:
         return _string(part, number, text)
 
     return value(schema, 0)
+
+
+def with_zeros(schema: Json, arguments: Json) -> Json:
+    """The arguments with 0 for each number that the schema does not limit."""
+    known = as_object(_flattened(schema, schema).get("properties"))
+    parts = {key: _flattened(as_object(known.get(key)), schema) for key in arguments}
+    free = [key for key, part in parts.items() if not part.keys() & _LIMITS]
+    return arguments | {key: 0 for key in free if type(arguments[key]) in (int, float)}
 
 
 def _flattened(part: Json, root: Json) -> Json:

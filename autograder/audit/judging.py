@@ -43,6 +43,8 @@ _ABOUT_REQUESTS = (
     Rule.EXPLAINS_BAD_JSON,
     Rule.SENDS_NO_EMPTY_MESSAGE,
     Rule.ALLOWS_SLOW_REPLIES,
+    Rule.USES_ITS_ARGUMENT,
+    Rule.FILLS_ITS_TEMPLATES,
 )
 _ADVICE = (
     *_ABOUT_REQUESTS,
@@ -53,6 +55,7 @@ _ADVICE = (
     Rule.ALLOWS_ENOUGH_TURNS,
     Rule.PRINTS_ALL_THE_TEXT,
     Rule.PRINTS_NO_BLOCKS,
+    Rule.PRINTS_THE_ANSWER_ONCE,
     Rule.SETS_THE_ANSWER_APART,
     Rule.PRINTS_WHAT_WAS_CONTINUED,
 )
@@ -166,12 +169,13 @@ class Judge:
             earlier_messages=None,
             side_requests=model.side_requests,
             about=model.scenario.bug,
+            command=model.options.command,
             answer=ANSWER,
             callable_tools=[tool.name for tool in model.options.tools],
             usual=self._usual,
             probes=self._probes,
             key=DUMMY_KEY,
-            request_timeout=model.timeout,
+            request_timeout=0 if model.is_impatient else model.timeout,
             is_javascript=model.is_javascript,
             has_error_flag=not opening or opening.path == wire.MESSAGES,
             retry_after=model.scenario.retry_after,

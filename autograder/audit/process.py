@@ -87,7 +87,8 @@ class _Tail(threading.Thread):
 
     def text(self) -> str:
         self.join(0.5)  # a process that has left the group may still hold the pipe
-        return re.sub(r"\x1b\[[\d;]*m|\r", "", bytes(self._kept).decode(errors="replace"))
+        text = re.sub(r"\x1b\[[\d;]*m", "", bytes(self._kept).decode(errors="replace"))
+        return re.sub(r"\r\n?", "\n", text)
 
 
 def uncaught_exception(stderr: str) -> Raised | None:

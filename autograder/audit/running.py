@@ -88,6 +88,7 @@ class Runner:
             if model.ran_away or model.not_tested:
                 return "runaway"
             if agent.status is not None:
+                model.is_impatient |= model.paused_at is not None
                 return None
             if len(model.played_at) > played:
                 # Giving up on a slow agent that is still at work would miss that it has no limit.

@@ -35,6 +35,7 @@ from autograder.model.script import Block, Outage, Prompt, Reply, Think
 LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
 _MOST_REPEATS = 6
+_PAUSE = 0.7  # seconds; a timeout of 600 milliseconds runs out
 _JAVASCRIPT = re.compile(r"(?i)/JS\b|\b(node|undici|bun|deno|axios)\b")
 _GATEWAY_PAGE = b"<html><body><h1>502 Bad Gateway</h1></body></html>"
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
@@ -66,6 +67,8 @@ class ScenarioModel(ScriptedModel):
         self.played_at: list[int] = []  # the number of the request that got each step
         self.not_tested = ""
         self.timeout: float | None = None  # for one request, if an SDK tells it
+        self.paused_at: bytes | None = None  # the request whose reply is being held back
+        self.is_impatient = False
         self._steps: list[Step] = []
         self._step: Step | None = None
         self._bytes = 0
@@ -84,6 +87,7 @@ class ScenarioModel(ScriptedModel):
         self, method: str, path: str, body: bytes, headers: wire.Headers = wire.NO_HEADERS
     ) -> wire.Response:
         arrived = time.monotonic()
+        self.is_impatient |= body == self.paused_at
         with self._one_request:
             # Clients differ on whether a base URL ends in /v1.
             self.path = "/v1/" + path.strip("/").removeprefix("v1/").removeprefix("v1/")
@@ -105,10 +109,18 @@ class ScenarioModel(ScriptedModel):
             if not self._hurried:
                 self.waits[number] = arrived - self._answered_at
             response = self._delivered(response)
+            if self.is_javascript and number == 1 and self.scenario.starts_slowly:
+                self._pause(body)
             if calls_in(self.exchanges[-1].response):
                 self._before_calls()
             self._answered_at = time.monotonic()
             return response
+
+    def _pause(self, body: bytes) -> None:
+        """An agent that asks again or exits meanwhile has taken milliseconds for seconds."""
+        self.paused_at = body
+        time.sleep(_PAUSE)
+        self.paused_at = None
 
     def _delivered(self, response: wire.Response) -> wire.Response:
         failures = sum(not each.ok for each in self.exchanges)

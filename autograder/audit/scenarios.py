@@ -88,16 +88,20 @@ def _split_answer(it: Opening) -> list[Step]:
     return [Answer(in_two_blocks=True)]
 
 
-def _each(calls: list[Json]) -> list[Step]:
-    if not calls:
+def _each(*rounds: list[Json]) -> list[Step]:
+    if not any(rounds):
         raise NotTested("The named tools are strict, or have no required argument to get wrong.")
-    return [*map(asks, calls), Answer()]
+    return [*(asks(*calls) for calls in rounds if calls), Answer()]
+
+
+def _tool_error(it: Opening) -> list[Step]:
+    return _each(
+        it.calls.unlikely()[: None if it.allows_parallel_calls else 1], it.calls.mistyped()
+    )
 
 
 def _bad_arguments(it: Opening) -> list[Step]:
-    return _each(
-        it.calls.incomplete() + (it.calls.unparsable() if it.path != wire.MESSAGES else [])
-    )
+    return _each(it.calls.incomplete(), it.calls.unparsable() if it.path != wire.MESSAGES else [])
 
 
 def _cut_off(it: Opening) -> list[Step]:
@@ -132,7 +136,7 @@ def _streamed(it: Opening, *steps: Step) -> list[Step]:
 
 
 SCENARIOS = (
-    Scenario("rounds", "two rounds of calls, then an answer", _rounds),
+    Scenario("rounds", "two rounds of calls, then an answer", _rounds, starts_slowly=True),
     Scenario("parallel", "several calls in one reply", _parallel),
     Scenario(
         "thinking",
@@ -146,7 +150,7 @@ SCENARIOS = (
     Scenario(
         "tool-error",
         "calls that are likely to make the tool fail",
-        lambda it: _each(it.calls.unlikely() + it.calls.mistyped()),
+        _tool_error,
         "tool-exception-escapes",
     ),
     Scenario(

@@ -70,6 +70,7 @@ class Scenario:
     after_a_round: bool = False  # if the agent can do one. It then has finished work to lose
     until_the_cap: bool = False  # a sound agent may go on with the last step until its cap
     in_pieces: bool = False  # the first reply with text arrives in pieces that end anywhere
+    starts_slowly: bool = False  # for JavaScript, whose timeouts are in milliseconds
     advice_only: bool = False  # some sound agents are not ready for this
     waits: bool = False  # it is mostly spent between retries
     tests_words: bool = False  # a reply's text must go back unchanged, if it usually does

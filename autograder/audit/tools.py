@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from autograder.audit.arguments import made_up
+from autograder.audit.arguments import made_up, with_zeros
 from autograder.errors import UnusableInput
 from autograder.loop_contract.contract import UNKNOWN_TOOL
 from autograder.messages import Json, as_object
+
+_MOST_CALLS = 4  # in one reply
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,13 @@ class Calls:
         return {"type": "tool_use", "name": UNKNOWN_TOOL, "input": arguments}
 
     def unlikely(self) -> list[Json]:
-        """A call that fits the schema but probably fails. The user's own values never change."""
-        free = [tool for tool in self.named if tool.arguments is None]
-        return [call for tool in free if (call := self._call(tool, 987_654))["input"]][:1]
+        """Calls that fit the schema but probably fail. The user's own values never change."""
+        calls: list[Json] = []
+        for tool in (tool for tool in self.named if tool.arguments is None):
+            call = self._call(tool, 987_654)
+            zeros = call | {"input": with_zeros(self._schema(tool), call["input"])}
+            calls += [call, zeros] if zeros != call else [call]
+        return [call for call in calls if call["input"]][:_MOST_CALLS]
 
     def mistyped(self) -> list[Json]:
         """A call with an object where an argument should be, which most tools cannot use."""
@@ -80,8 +86,10 @@ class Calls:
         return [(self._call(tool, 1), list(self._required(tool, 1))) for tool in tools]
 
     def _required(self, tool: NamedTool, number: int) -> Json:
-        schema = as_object(self.offered[tool.name].get("input_schema"))
-        return as_object(made_up(schema, number))
+        return as_object(made_up(self._schema(tool), number))
+
+    def _schema(self, tool: NamedTool) -> Json:
+        return as_object(self.offered[tool.name].get("input_schema"))
 
     def _call(self, tool: NamedTool, number: int) -> Json:
         arguments = self._required(tool, number) | (tool.arguments or {})

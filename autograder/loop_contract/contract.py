@@ -84,6 +84,7 @@ class Setup:
     resumes: bool = False  # it carries on from a checkpoint
     about: str = ""  # the limit that the run puts to the test, where an ending does not say
     # What is known of a process, in place of its tool runs and its return value.
+    command: Sequence[str] = ()
     answer: str = ""
     callable_tools: Collection[str] = ()  # the names of those that the model may call
     usual: "UsualRun | None" = None

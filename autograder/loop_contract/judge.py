@@ -12,6 +12,7 @@ from autograder.loop_contract.prompt_rules import prompt_rule
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.request_rules import conversation_rule, request_rule
 from autograder.loop_contract.retry_rules import restart_rule, retry_rule
+from autograder.loop_contract.task_rules import task_rule
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.record import Exchange
 from autograder.result import Finding
@@ -44,9 +45,11 @@ def turn_violations(run: ExpectedRun) -> Iterator[Violation]:
             yield from _wrong_results(run, number, exchange, previous)
         elif previous and run.setup.usual:
             yield from inferred_result_violations(run, number, previous)
-        rule = request_rule(run, exchange) or prompt_rule(run, number) or retry_rule(run, number)
-        if rule:
+        if rule := request_rule(run, exchange):
             yield Violation(rule, number)
+        for rule_for in (task_rule, prompt_rule, retry_rule):
+            if rule := rule_for(run, number):
+                yield Violation(rule, number)
         if turn := turns.get(number):
             if run.contract.sees_tool_runs:
                 yield from run_violations(turn.calls, number, usable=turn.step == "run_calls")

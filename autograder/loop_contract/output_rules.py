@@ -1,6 +1,7 @@
 """The rules for what a process prints."""
 
 import re
+from itertools import accumulate
 
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.garbled_text import garbling_rule
@@ -10,7 +11,8 @@ from autograder.messages import blocks_of, of_type, text_of, texts_of
 
 _SAY_NOTHING = {"none", "null", "undefined", "nil"}
 _A_BLOCK_AS_PYTHON_SHOWS_IT = re.compile(
-    r"'type': '(output_)?text'|\b(TextBlock|ResponseOutputText)\b"
+    r"(?m)^RunResult:|('type': '(output_)?text'|\b(TextBlock|ResponseOutputText"
+    r"|ChatCompletionMessage|response_metadata)\b).*\Z"
 )
 _ASKS_FOR_THE_REST = re.compile(r"(?i)\b(continue|carry on|go on|resume)\b")
 
@@ -32,14 +34,18 @@ def answer_rule(run: ExpectedRun) -> Rule | None:
         return Rule.KEEPS_THE_SPACES
     if rule := garbling_rule(run.setup.answer, stdout):
         return rule
+    if "".join(accumulate(run.setup.answer)) in stdout:  # it was streamed letter by letter
+        return Rule.PRINTS_EACH_PIECE_ONCE
     if _prints_a_broken_stream(run):
         return Rule.PRINTS_NO_BROKEN_STREAM
     if _prints_only_the_last_thought(run):
         return Rule.KEEPS_THINKING_APART
-    if _A_BLOCK_AS_PYTHON_SHOWS_IT.search(stdout.strip().rpartition("\n")[2]):
+    if _A_BLOCK_AS_PYTHON_SHOWS_IT.search(stdout.strip()):
         return Rule.PRINTS_NO_BLOCKS
     if any(_letters(text) not in printed for text in _continued(run)):
         return Rule.PRINTS_WHAT_WAS_CONTINUED
+    if _letters(run.setup.answer) * 2 in _letters(stdout):
+        return Rule.PRINTS_THE_ANSWER_ONCE
     remarks = [text_of(turn.reply["content"]) for turn in run.turns if turn.step == "run_calls"]
     if last and any(
         f"{text}{gap}{last[0]}" in stdout for text in filter(None, remarks) for gap in ("", " ")

@@ -18,7 +18,8 @@ async function ask(tries = bugs.includes("for-ever") ? Infinity : 2) {
 async function askOnce() {
   const body = { model: "claude-sonnet-5-5", max_tokens: 500, stream: true, tools, messages };
   const url = `${process.env.ANTHROPIC_BASE_URL}/v1/messages`;
-  const response = await fetch(url, { method: "POST", body: JSON.stringify(body) });
+  const signal = AbortSignal.timeout(bugs.includes("in-seconds") ? 300 : 300_000);
+  const response = await fetch(url, { method: "POST", body: JSON.stringify(body), signal });
   if (!response.ok) fail(`The API answered ${response.status}.`);
   const content = bugs.includes("keeps-broken") ? kept : [];
   const decoder = new TextDecoder();

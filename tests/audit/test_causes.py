@@ -12,12 +12,39 @@ GIVES_UP = "    if bad and"
 STARTS_AGAIN = "del conversation[1:]; time.sleep(2); return post(conversation)\n        told = "
 ALL_TEXT = '"".join(block.get("text", "") for block in blocks)'
 CONTINUES = """    if bad == "cut":
-        conversation += [*said, {"role": "user", "content": "Continue."}]
+        conversation += [*said, {"role": "user", "content": "Continue where you stopped."}]
         continue
     if bad and"""
+CACHED = (  # a system prompt, with one value before its marker and one after
+    '"system": [dict(type="text", text=str({}), cache_control=dict(type="ephemeral")),'
+    ' dict(type="text", text=str({}))]'
+)
 
 # The API, the scenario, the bug, and the replacements that make it.
 FINDINGS = [
+    ("messages", "rounds", "cache-never-matches", "500}", f"500, {CACHED.format('turn', 0)}}}"),
+    ("chat", "cut-off-text", "history-not-kept", GIVES_UP, CONTINUES.replace("*said, ", "")),
+    (
+        "chat",
+        "rounds",
+        "text-printed-again",
+        "print(text)",
+        "print(*(text[:n] for n in range(99)), sep='')",
+    ),
+    (
+        "responses",
+        "rounds",
+        "prompt-repeated",
+        '"gpt-5"}',
+        '"gpt-5", "instructions": "Help." * (1 + bool(turn))}',
+    ),
+    (
+        "chat",
+        "tool-error",
+        "tool-exception-escapes",
+        "def get_order(id):",
+        "def get_order(id):\n    id or sys.exit(1)",
+    ),
     ("chat", "rounds", "remark-taken-as-answer", "if not calls or", "if text or not calls or"),
     ("messages", "rounds", "remark-taken-as-answer", "if not calls or", "if text or not calls or"),
     (
@@ -151,6 +178,15 @@ FINDINGS = [
     ),
 ]
 ADVICE = [
+    ("chat", "rounds", "template-not-filled", "my order?", "order {number}?"),
+    ("chat", "rounds", "text-printed-again", "print(text)", "print(text, text)"),
+    (
+        "chat",
+        "rounds",
+        "blocks-printed-as-answer",
+        "print(text)",
+        "print('RunResult:', text, sep='\\n')",
+    ),
     ("messages", "split-answer", "wrong-answer-returned", ALL_TEXT, 'blocks[0].get("text")'),
     ("messages", "cut-off-text", "wrong-answer-returned", GIVES_UP, CONTINUES),
     ("messages", "rounds", "blocks-printed-as-answer", "print(text)", "print(said[0]['content'])"),
@@ -211,6 +247,28 @@ def test_advice(tmp_path, api, scenario, bug, edits):
     assert (report.findings, bugs(report.advice)) == ([], [bug])
     assert bugs(audited(*command, api, only=[scenario], strict=True).findings) == [bug]
     assert AUDIT_FILE in listings()[bug]
+
+
+def test_what_comes_after_a_cache_marker_may_change(tmp_path):
+    command = changed(tmp_path, "500}", f"500, {CACHED.format(0, 'turn')}}}")
+    assert audited(*command, only=["rounds"], strict=True).passed
+
+
+@pytest.mark.parametrize(
+    ("sent", "findings", "advice"),
+    [
+        ("sys.argv[-1]", [], []),
+        ("f'The customer asks: {sys.argv[-1].upper()}'", [], []),
+        ("sys.argv[0]", ["task-not-sent"], []),
+        ("'{task}'", ["task-not-sent"], []),
+        ("' '.join(sys.argv[-1])", ["task-not-sent"], []),
+        ("'A task that is always the same.'", [], ["task-not-sent"]),
+    ],
+)
+def test_a_task_on_the_command_line_is_looked_for(tmp_path, sent, findings, advice):
+    command = changed(tmp_path, '"Where is my order?"', sent)
+    report = audited(*command, "When will parcel 7 arrive?", only=["rounds"])
+    assert (bugs(report.findings), bugs(report.advice)) == (findings, advice)
 
 
 def test_it_says_so_when_no_call_has_worked(tmp_path):

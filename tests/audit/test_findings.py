@@ -314,6 +314,7 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("no-await json", "rounds", ["tool-not-awaited"]),
         ("no-await throws", "rounds", ["tool-not-awaited"]),
         ("throws", "rounds", ["tool-exception-escapes"]),
+        ("in-seconds", "rounds", ["timeout-too-short"]),
         ("joins-undefined", "rounds", ["missing-text-joined"]),
         ("asks-again keeps-text", "stream-ends-early", ["broken-stream-not-discarded"]),
         ("asks-again prints-live", "stream-ends-early", []),

@@ -47,10 +47,17 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if error and previous.step == "truncated" and not results_by_id(exchange.messages[-1:]):
         words = f"The reply was cut off, and request {number} sends it back as it is."
         return Finding("cut-off-reply-sent-back", words, api_error=error)
-    if exchange.messages == before and any(
-        it.messages != before for it in run.record.exchanges[number:][:1]
-    ):
+    later = run.record.exchanges[number:][:1]
+    has_history = results_by_id(before) or any(it.messages != before for it in later)
+    if exchange.messages == before and has_history:
         words = f"Request {number} is the same as the one before it, which had got a reply."
+        if exchange.request.get("stream") and {} in (
+            it["input"] for it in calls_in(previous.reply)
+        ):
+            words += (
+                " That reply had a call with no arguments, which are streamed as an empty text."
+            )
+            return Finding("stream-fragments-mishandled", words)
         return Finding("request-sent-twice", words)
     echoes = (it.get("input") for message in exchange.messages for it in calls_in(message))
     given = [call["input"] for call in calls_in(previous.reply)]

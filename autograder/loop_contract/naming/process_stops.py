@@ -35,7 +35,10 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     if run.setup.about:
         if run.record.value and _REFUSED_BY_A_VALIDATOR.search(_last_words(run)):
             return "arguments-not-checked", f"{asks}, whose arguments are not valid"
-        return run.setup.about, f"{asks}, with arguments that the tool cannot use"
+        return (
+            run.setup.about,
+            f"{_asks_for_all(run, calls)}, with arguments that the tool cannot use",
+        )
     if len(run.turns) > 1 and probes.goes_on_after(blocks):
         return _stopped_by_what_came_before(run, calls)
     if len(run.turns) == 1 and run.record.value and not probes.takes_an_answer():
@@ -55,9 +58,9 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
             kinds = ", ".join(block["type"] for block in blocks)
             return "first-block-assumed-text", f"{_asks(run, call)}. Its blocks are: {kinds}"
         return _stopped_by_the_call(run, last, call, probes)
-    many = f"{asks} and for {plural(len(calls) - 1, 'more call')}"
+    many = _asks_for_all(run, calls)
     if last.exchange.request.get("stream") and _could_not_parse(run):
-        return "stream-fragments-mishandled", f"{many}, each streamed in pieces"
+        return "stream-fragments-mishandled", f"{many}, streamed in pieces"
     return "only-one-call-answered", many
 
 
@@ -104,6 +107,11 @@ def _stopped_by_the_call(
 
 def _asks(run: ExpectedRun, call: Json) -> str:
     return f"Reply {len(run.turns)} asks for {show_call(call['name'], call['input'])}"
+
+
+def _asks_for_all(run: ExpectedRun, calls: list[Json]) -> str:
+    more = f" and for {plural(len(calls) - 1, 'more call')}" if calls[1:] else ""
+    return _asks(run, calls[0]) + more
 
 
 def _last_words(run: ExpectedRun) -> str:

@@ -9,6 +9,7 @@ from autograder.loop_contract.naming.process_results import wrong_result
 from autograder.loop_contract.naming.process_stops import why_it_stopped
 from autograder.loop_contract.prompt_rules import repeated_prompt, retry_repeats_the_task
 from autograder.loop_contract.replay import ExpectedRun
+from autograder.loop_contract.task_rules import given_task, placeholder_in
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import THINKING, of_type
 from autograder.result import Finding
@@ -38,7 +39,7 @@ _WRONG_OUTPUT = {
     ),
     Rule.PRINTS_NO_BLOCKS: (
         "blocks-printed-as-answer",
-        "The agent printed the reply's list of blocks, and not their text.",
+        "The agent printed an object that holds the answer, and not its text.",
     ),
     Rule.KEEPS_THINKING_APART: (
         "thinking-printed-as-answer",
@@ -60,6 +61,11 @@ _WRONG_OUTPUT = {
         "missing-text-joined",
         "The agent joined a word such as `undefined` or `None` to the model's text.",
     ),
+    Rule.PRINTS_EACH_PIECE_ONCE: (
+        "text-printed-again",
+        "For each piece of the answer, the agent printed all of the text so far.",
+    ),
+    Rule.PRINTS_THE_ANSWER_ONCE: ("text-printed-again", "The agent printed the answer twice."),
     Rule.PRINTS_NO_KEY: ("key-printed", "The agent printed its API key."),
 }
 
@@ -105,7 +111,7 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
             words = "Two replies were cut off at the token limit, and the agent sent the very same"
             return Finding("identical-requests", f"{words} request a third time.")
         case Rule.KEEPS_FINISHED_WORK:
-            words = f"After some trouble, request {number} starts the task again from nothing."
+            words = f"Request {number} starts the task again from nothing."
             return Finding("run-restarted", f"{words} The calls that had run are forgotten.")
         case Rule.GIVES_UP:
             words = f"The API had failed {run.contract.most_attempts} times, and the agent went on."
@@ -143,8 +149,20 @@ def _wrong_prompt(violation: Violation, run: ExpectedRun) -> Finding | None:
             words = f"{request} tries again after a failure, and holds the task once more."
             return Finding("prompt-repeated", words)
         case Rule.REPEATS_NO_PROMPT:
-            words = f"{request} holds the {repeated_prompt(run)} once for every request so far."
+            words = f"{request} holds the {repeated_prompt(run)} more than once."
             return Finding("prompt-repeated", words)
+        case Rule.SENDS_THE_GIVEN_TASK | Rule.USES_ITS_ARGUMENT:
+            given, sent = quoted(given_task(run), 80), quoted(run.setup.task, 80)
+            return Finding("task-not-sent", f"The command ends with {given}, but sends {sent}.")
+        case Rule.FILLS_ITS_TEMPLATES:
+            words = f"The prompt holds {placeholder_in(run)}, with no value in its place."
+            return Finding("template-not-filled", words)
+        case Rule.KEEPS_WHAT_IT_CACHES:
+            words = "The requests ask for caching, but their tools or system prompt change on every"
+            return Finding("cache-never-matches", f"{words} turn, before the first cache marker.")
+        case Rule.SHOWS_WHAT_TO_CONTINUE:
+            words = f"{request} asks for the rest of a cut-off answer, but leaves its start out."
+            return Finding("history-not-kept", words)
         case Rule.SENDS_NO_EMPTY_MESSAGE:
             words = f"{request} sends an empty reply back, which the API has been known to refuse."
             return Finding("empty-reply-mishandled", words)
