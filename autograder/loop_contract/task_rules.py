@@ -16,8 +16,9 @@ def task_rule(run: ExpectedRun, number: int) -> Rule | None:
     if run.contract.reports != "process" or number != 1:
         return None
     given, first = given_task(run), run.exchanges[0]
-    words = re.findall(r"\w{3,}", given.lower())
-    if 2 * sum(word in str(first.request).lower() for word in words) < len(words):
+    words = set(re.findall(r"\w{3,}", given.lower()))
+    sent = " ".join(user_texts(first)).lower()
+    if given not in instructions_of(first) and 2 * sum(it in sent for it in words) < len(words):
         is_sure = any(_stands_in_for(given, text, run) for text in user_texts(first))
         return Rule.SENDS_THE_GIVEN_TASK if is_sure else Rule.USES_ITS_ARGUMENT
     return Rule.FILLS_ITS_TEMPLATES if placeholder_in(run) else None
