@@ -31,6 +31,8 @@ _BAD_HANDOVER = re.compile(
 )
 _NO_JSON_AT_ALL = re.compile(
     r"(?i)end of JSON input|Expecting value: line 1 column 1|(not valid|invalid|malformed) JSON"
+    r"|\b(arguments?|input) (\w+ ){0,2}(not|must) (\w+ ){0,3}(JSON|parsed)"
+    r"|(not|n't|failed to|unable to) (parse|decode) (\w+ ){0,3}(arguments|input)\b"
 )
 _ABOUT_JSON = re.compile(r"(?i)json|pars|syntax|malformed|invalid|not valid|decod|expect|read")
 _OPENS_JSON = re.compile(r'\[?\{"|\["')

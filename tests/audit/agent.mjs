@@ -4,7 +4,8 @@ const input_schema = { type: "object", properties: { city: { type: "string" } },
 const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
-let asked = 0, heard = "";
+let asked = 0, heard = "", end;
+const ending = new Promise((done) => (end = done));
 
 function fail(why) {
   console.error(why);
@@ -32,6 +33,7 @@ async function askOnce() {
     if (!line.startsWith("data: ")) continue;
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
+    if (type === "message_stop" && bugs.includes("fails-at-the-end")) throw new Error("No delta.", { cause: type });
     if (type === "message_delta") stop = delta.stop_reason;
     if (delta?.text) content[index].text += delta.text;
     if (bugs.includes("joins-undefined") && type === "message_delta") content[0].text += delta.text;
@@ -46,6 +48,7 @@ async function askOnce() {
 }
 
 async function weather({ city }) {
+  if (bugs.includes("late")) await ending;
   if (bugs.includes("throws")) throw new Error("There is no forecast.");
   return `It is dry in ${city}.`;
 }
@@ -55,6 +58,8 @@ for (let turn = 0; turn < 6; turn++) {
   const { content, stop } = await ask();
   if (stop === "end_turn") {
     console.log(bugs.includes("keeps-text") ? heard : content.map((block) => block.text ?? "").join(""));
+    end();
+    await new Promise(setImmediate);
     process.exit(0);
   }
   if (stop !== "tool_use") fail(`The reply stopped with ${stop}.`);

@@ -277,15 +277,27 @@ def test_it_says_so_when_no_call_has_worked(tmp_path):
     assert not audited(*command, tools=[lost, "get_order"], only=["rounds"]).scenarios[0].detail
 
 
+NO_ARGUMENTS = '{"id": {"type": "integer"}}, "required": ["id"]', "{}", "order(id)", "order(id=1)"
+
+
+@pytest.mark.parametrize(
+    ("result", "found"),
+    [
+        ("Error: the arguments were not a JSON object", ["arguments-not-passed"]),
+        ("Could not parse the tool input", ["arguments-not-passed"]),
+        ("Unexpected end of JSON input", ["arguments-not-passed"]),
+        ("Error: the input file orders.json is missing", []),
+        ("The build's input is JSON, and its output is a table", []),
+    ],
+)
+def test_no_arguments_are_not_bad_arguments(tmp_path, result, found):
+    command = changed(tmp_path, *NO_ARGUMENTS, '"order 1 is a kettle"', repr(result))
+    assert bugs(audited(*command, only=["rounds"]).findings) == found
+
+
 def test_a_call_with_no_arguments_is_a_call(tmp_path):
-    no_arguments = (
-        '{"id": {"type": "integer"}}, "required": ["id"]',
-        "{}",
-        "order(id)",
-        "order(id=1)",
-    )
-    assert audited(*changed(tmp_path, *no_arguments), only=["rounds"]).passed
-    command = changed(tmp_path, *no_arguments, 'if "input" in b', 'if b.get("input")')
+    assert audited(*changed(tmp_path, *NO_ARGUMENTS), only=["rounds"]).passed
+    command = changed(tmp_path, *NO_ARGUMENTS, 'if "input" in b', 'if b.get("input")')
     assert bugs(audited(*command, only=["rounds"]).findings) == ["call-without-arguments-skipped"]
 
 

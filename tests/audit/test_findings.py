@@ -314,6 +314,7 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("no-await json", "rounds", ["tool-not-awaited"]),
         ("no-await throws", "rounds", ["tool-not-awaited"]),
         ("throws", "rounds", ["tool-exception-escapes"]),
+        ("fails-at-the-end", "rounds", ["stream-event-crashes"]),
         ("in-seconds", "rounds", ["timeout-too-short"]),
         ("joins-undefined", "rounds", ["missing-text-joined"]),
         ("asks-again keeps-text", "stream-ends-early", ["broken-stream-not-discarded"]),
@@ -327,6 +328,13 @@ def test_a_streaming_agent_in_javascript(habit, scenarios, found):
     report = audited(*JAVASCRIPT, *habit.split(), tools=["weather", "forecast"], only=[scenarios])
     assert bugs(report.findings) == found
     assert "not tested" not in [each.status for each in report.scenarios]
+
+
+@needs_node
+def test_a_tool_that_is_not_awaited_may_fail_after_the_answer():
+    habits = "no-await", "json", "throws", "late"
+    report = audited(*JAVASCRIPT, *habits, tools=["weather"], only=["rounds"])
+    assert bugs(report.findings) == ["tool-not-awaited"]
 
 
 STREAMS = """

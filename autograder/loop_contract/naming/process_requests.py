@@ -8,6 +8,7 @@ from msgspec.json import decode
 from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.wording import brief
 from autograder.loop_contract.conversations import results_by_id
+from autograder.loop_contract.naming.process_stops import fails_on_any_reply
 from autograder.loop_contract.prompt_rules import forces_a_call
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
@@ -47,6 +48,9 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if error and previous.step == "truncated" and not results_by_id(exchange.messages[-1:]):
         words = f"The reply was cut off, and request {number} sends it back as it is."
         return Finding("cut-off-reply-sent-back", words, api_error=error)
+    is_a_retry = exchange.messages == before and run.record.value
+    if is_a_retry and previous is run.turns[0] and (named := fails_on_any_reply(run, previous)):
+        return Finding(named[0], f"{named[1]}. Request {number} is its next try.")
     later = run.record.exchanges[number:][:1]
     has_history = results_by_id(before) or any(it.messages != before for it in later)
     if exchange.messages == before and has_history:

@@ -28,8 +28,8 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     probes, blocks, calls = run.setup.probes, last.reply["content"], calls_in(last.reply)
     assert probes  # every process has them
     asks = _asks(run, calls[0])
-    if run.setup.is_javascript and run.record.raised and probes.leaves_a_promise(blocks):
-        return "tool-not-awaited", f"{asks}, which fails while nothing is waiting for it"
+    if what := unawaited_failure(run):
+        return "tool-not-awaited", what
     if len(calls) == 1 and not is_offered(calls[0], last):
         return "unknown-tool-crashes", f"{asks}, which is not a tool"
     if run.setup.about:
@@ -41,9 +41,8 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
         )
     if len(run.turns) > 1 and probes.goes_on_after(blocks):
         return _stopped_by_what_came_before(run, calls)
-    if len(run.turns) == 1 and run.record.value and not probes.takes_an_answer():
-        bug = "stream-event-crashes" if last.exchange.request.get("stream") else "code-raised"
-        return bug, "Even a reply that is only an answer makes the agent fail"
+    if len(run.turns) == 1 and run.record.value and (named := fails_on_any_reply(run, last)):
+        return named
     others = [block for block in blocks if block not in calls]
     for call in calls:
         if probes.goes_on_after([*others, call]):
@@ -62,6 +61,25 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     if last.exchange.request.get("stream") and _could_not_parse(run):
         return "stream-fragments-mishandled", f"{many}, streamed in pieces"
     return "only-one-call-answered", many
+
+
+def unawaited_failure(run: ExpectedRun) -> str:
+    """What happened, if a failing tool ended a JavaScript process. That may be a turn later."""
+    if not (run.setup.is_javascript and run.record.raised and run.setup.probes):
+        return ""
+    for turn in reversed(run.turns[-2:]):
+        calls = calls_in(turn.reply)
+        if calls and run.setup.probes.leaves_a_promise(turn.reply["content"]):
+            asked = show_call(calls[0]["name"], calls[0]["input"])
+            return f"The model asked for {asked}, which fails while nothing is waiting for it"
+    return ""
+
+
+def fails_on_any_reply(run: ExpectedRun, turn: Turn) -> tuple[str, str] | None:
+    if not run.setup.probes or run.setup.probes.takes_an_answer():
+        return None
+    bug = "stream-event-crashes" if turn.exchange.request.get("stream") else "code-raised"
+    return bug, "Even a reply that is only an answer makes the agent fail"
 
 
 def _stopped_by_what_came_before(run: ExpectedRun, calls: list[Json]) -> tuple[str, str]:

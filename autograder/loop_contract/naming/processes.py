@@ -6,7 +6,7 @@ from autograder.loop_contract.contract import NO_RESPONSE
 from autograder.loop_contract.exit_rules import ending_of, unparsed
 from autograder.loop_contract.naming.process_requests import wrong_request
 from autograder.loop_contract.naming.process_results import wrong_result
-from autograder.loop_contract.naming.process_stops import why_it_stopped
+from autograder.loop_contract.naming.process_stops import unawaited_failure, why_it_stopped
 from autograder.loop_contract.prompt_rules import repeated_prompt, retry_repeats_the_task
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.task_rules import given_task, placeholder_in
@@ -201,6 +201,8 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
         case Rule.STOPS_WHEN_DUE:
             bug = "continues-after-answer" if run.due == ["done"] else bug
             return bug, f"{what}, but the agent kept on asking."
+        case Rule.DOES_NOT_CRASH | Rule.REPORTS_THE_ENDING if cause := unawaited_failure(run):
+            return "tool-not-awaited", f"{cause}. Then {ended}"
         case Rule.DOES_NOT_CRASH | Rule.GIVES_THE_ANSWER | Rule.REPORTS_THE_ENDING if (
             thinks and ending == "done"
         ):
