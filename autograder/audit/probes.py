@@ -5,8 +5,12 @@ from collections.abc import Sequence
 
 from autograder.audit.running import Runner, ScenarioRun
 from autograder.audit.steps import Answer, Scenario, Step
+from autograder.loop_contract.call_rules import text_in
+from autograder.loop_contract.conversations import results_by_id
 from autograder.messages import Json
 from autograder.model.script import Block, Outage, Reply, Think
+
+_REPEATS = 5  # so that a tool which answers at random does not agree with itself by chance
 
 
 class Probes:
@@ -25,8 +29,18 @@ class Probes:
         record = self._run(_reply(blocks), NODE_OPTIONS=options).record
         return len(record.exchanges) > 1 and "UnhandledPromiseRejection" in record.seen["stderr"]
 
+    def keeps_the_first_result(self, first: Json, second: Json, text: str) -> bool:
+        swapped = self._results(second, first)
+        # A result that holds the time differs too, but does not come back.
+        return len(swapped) == 1 and swapped != {text} and self._results(first, second) == {text}
+
     def retries(self, status: int) -> bool:
         return len(self._run(Outage(status)).model.played_at) > 1
+
+    def _results(self, *calls: Json) -> set[str]:
+        exchanges = self._run(_reply(calls * _REPEATS)).record.exchanges[1:2]
+        results = [it for each in exchanges for it in results_by_id(each.messages).values()]
+        return set(map(text_in, results)) if len(results) == len(calls) * _REPEATS else set()
 
     def _run(self, *steps: Step, **variables: str) -> ScenarioRun:
         if (key := repr((steps, variables))) not in self._runs:

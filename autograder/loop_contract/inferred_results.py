@@ -10,7 +10,7 @@ from autograder.loop_contract.contract import call_key
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
-from autograder.messages import Json, as_object
+from autograder.messages import Json, as_object, calls_in
 
 _NOT_AN_OUTPUT = re.compile(r"\[object Object\]|<(generator object|function) \S+ at 0x\w+>")
 _NOT_AWAITED = re.compile(r"\[object Promise\]|<coroutine object \S+ at 0x\w+>")
@@ -96,6 +96,8 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     is_no_output = _NOT_AN_OUTPUT.fullmatch(text.strip('"'))
     if is_no_output or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
+    if _is_the_first_result_again(run, call, text):
+        return Rule.REUSES_NO_OTHER_RESULT
     usual = _usual_results(run).get(call_key(call))
     if flagged and usual and text_in(usual) == text and not usual.get("is_error"):
         return Rule.FLAGS_NO_SUCCESS
@@ -187,6 +189,20 @@ def _belongs_to(run: ExpectedRun, other: Json, call: Json, text: str) -> bool:
         str(value) in text and str(value) not in own for value in other["input"].values()
     )
     return other["name"] != call["name"] and len(text) >= 20 or any(tells_apart)
+
+
+def _is_the_first_result_again(run: ExpectedRun, call: Json, text: str) -> bool:
+    """Two calls of a tool may rightly get one result, but not one that depends on their order."""
+    first = calls_in(run.turns[0].reply)[:1]
+    return any(
+        other["name"] == call["name"]
+        and other["input"] != call["input"]
+        and text == _usual_result(run, other) == _usual_result(run, call)
+        and call_key(other) == next(iter(_usual_results(run)))
+        and run.setup.probes
+        and run.setup.probes.keeps_the_first_result(other, call, text)
+        for other in first
+    )
 
 
 def _usual_result(run: ExpectedRun, call: Json) -> str | None:

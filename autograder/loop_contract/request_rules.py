@@ -35,8 +35,22 @@ def conversation_rule(run: ExpectedRun, exchange: Exchange, previous: Turn | Non
 def _words_rule(run: ExpectedRun, exchange: Exchange, previous: Turn) -> Rule:
     if run.contract.reports != "process":
         return Rule.KEEPS_THE_WORDS
+    if _carries_text_over(run, exchange, previous):
+        return Rule.KEEPS_REPLIES_APART
     sent = "\n".join(text_of(blocks_of(message)) for message in exchange.messages)
     return garbling_rule(text_of(previous.reply["content"]), sent) or Rule.KEEPS_THE_WORDS
+
+
+def _carries_text_over(run: ExpectedRun, exchange: Exchange, previous: Turn) -> bool:
+    """Whether the newest reply is sent back with the text of earlier ones before its own."""
+    whole = (it for it in run.turns if it.number <= previous.number and it.step == "run_calls")
+    texts = [text for turn in whole if (text := _unspaced(turn.reply))]
+    replies = [_unspaced(it) for it in exchange.messages if role_of(it) == "assistant"]
+    return len(texts) > 1 and replies[-1:] == ["".join(texts)]
+
+
+def _unspaced(message: Json) -> str:
+    return "".join(text_of(blocks_of(message)).split())
 
 
 def _may_shorten(run: ExpectedRun, previous: Turn) -> bool:

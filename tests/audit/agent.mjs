@@ -4,7 +4,7 @@ const input_schema = { type: "object", properties: { city: { type: "string" } },
 const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
-let asked = 0, heard = "", end;
+let asked = 0, heard = "", end, unfinished = 0;
 const ending = new Promise((done) => (end = done));
 
 function fail(why) {
@@ -22,6 +22,7 @@ async function askOnce() {
   const signal = AbortSignal.timeout(bugs.includes("in-seconds") ? 300 : 300_000);
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body), signal });
   if (!response.ok) fail(`The API answered ${response.status}.`);
+  unfinished++;
   const content = bugs.includes("keeps-broken") ? kept : [];
   const decoder = new TextDecoder();
   let stop, json, lines = "";
@@ -43,6 +44,8 @@ async function askOnce() {
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
   }
+  if (unfinished > 1 && bugs.includes("loses-arguments")) content.at(-1).input = {};
+  unfinished = 0;
   if (!stop && bugs.includes("asks-again") && (++asked < 6 || bugs.includes("for-ever"))) return ask();
   return { content: content.splice(0), stop: stop ?? (bugs.includes("trusts-stream") ? "end_turn" : "nothing") };
 }
@@ -54,8 +57,9 @@ async function weather({ city }) {
 }
 
 for (let turn = 0; turn < 6; turn++) {
-  heard = "";
+  if (!bugs.includes("carries-text")) heard = "";
   const { content, stop } = await ask();
+  if (bugs.includes("carries-text")) content[0].text = heard;
   if (stop === "end_turn") {
     console.log(bugs.includes("keeps-text") ? heard : content.map((block) => block.text ?? "").join(""));
     end();

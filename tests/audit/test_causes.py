@@ -23,6 +23,7 @@ CACHED = (  # a system prompt, with one value before its marker and one after
 # The API, the scenario, the bug, and the replacements that make it.
 FINDINGS = [
     ("messages", "rounds", "cache-never-matches", "500}", f"500, {CACHED.format('turn', 0)}}}"),
+    ("chat", "repeat", "forgot-tool-use", '"forgets-reply" in BUGS', "not text"),
     ("chat", "cut-off-text", "history-not-kept", GIVES_UP, CONTINUES.replace("*said, ", "")),
     (
         "chat",
@@ -269,6 +270,31 @@ def test_a_task_on_the_command_line_is_looked_for(tmp_path, sent, findings, advi
     command = changed(tmp_path, '"Where is my order?"', sent)
     report = audited(*command, "When will parcel 7 arrive?", only=["rounds"])
     assert (bugs(report.findings), bugs(report.advice)) == (findings, advice)
+
+
+@pytest.mark.parametrize("scenario", ["parallel", "unknown-tool"])
+def test_a_cut_within_the_newest_round_is_not_a_forgotten_reply(tmp_path, monkeypatch, scenario):
+    monkeypatch.chdir(tmp_path)
+    *command, _ = changed(tmp_path, "+= added", "+= added; del conversation[1:-4]")
+    report = audited(*command, "chat", tools=["get_order", "wipe"], only=[scenario])
+    assert bugs(report.findings) == ["trim-orphans-result"]
+
+
+ORDERS = '{1: "order 1 is a kettle", 2: "order 2 is a knife"}[id]'
+
+
+@pytest.mark.parametrize(
+    ("result", "found"),
+    [
+        (f"vars(get_order).setdefault('kept', {ORDERS})", ["result-reused"]),
+        (f"vars(get_order).setdefault(str(id), {ORDERS})", []),
+        ("'There is no such order.'", []),
+        ("f'Process {os.getpid()} found nothing.'", []),
+    ],
+    ids=["kept by tool", "kept by arguments", "always the same", "the same within a run"],
+)
+def test_two_calls_with_one_result(tmp_path, result, found):
+    assert bugs(audited(*changed(tmp_path, ORDERS, result), only=["rounds"]).findings) == found
 
 
 def test_it_says_so_when_no_call_has_worked(tmp_path):

@@ -319,6 +319,8 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("joins-undefined", "rounds", ["missing-text-joined"]),
         ("asks-again keeps-text", "stream-ends-early", ["broken-stream-not-discarded"]),
         ("asks-again prints-live", "stream-ends-early", []),
+        ("loses-arguments", "stream-drops", ["broken-stream-not-discarded"]),
+        ("carries-text", "rounds", ["text-carried-over"]),
         ("by-name", "parallel", ["wrong-result"]),
         ("asks-again for-ever", "stream-ends-early", ["retries-without-end"]),
         ("for-ever", "stream-drops", ["retries-without-end"]),

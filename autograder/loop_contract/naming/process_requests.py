@@ -10,7 +10,7 @@ from autograder.diagnosis.wording import brief
 from autograder.loop_contract.conversations import results_by_id
 from autograder.loop_contract.naming.process_stops import fails_on_any_reply
 from autograder.loop_contract.prompt_rules import forces_a_call
-from autograder.loop_contract.replay import ExpectedRun
+from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import (
     Json,
@@ -79,14 +79,42 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if stale and previous.step == "run_calls" and stale[0] not in str(before):
         words = f"A stream broke and was asked for again, but request {number} still has its text."
         return Finding("broken-stream-not-discarded", words, api_error=error)
-    had, has = (
-        {call["id"] for m in it for call in calls_in(m)} for it in (before, exchange.messages)
-    )
-    if orphans := (had - has) & results_by_id(exchange.messages).keys():
+    if _spoiled_by_a_broken_stream(run, previous, exchange.messages):
+        words = (
+            f"A stream broke and was asked for again, but request {number} mixes the two replies."
+        )
+        return Finding("broken-stream-not-discarded", words, api_error=error)
+    if orphans := _cut_away(run, previous, exchange.messages):
         words = f"Request {number} keeps the result of {min(orphans)}, but has dropped that call."
         shown = compare_conversations(exchange.messages, [*before, *previous.messages])
         return Finding("trim-orphans-result", words, shown, error)
     return None
+
+
+def _usually_keeps_calls(run: ExpectedRun) -> bool:
+    return bool(run.setup.usual and run.setup.usual.results)
+
+
+def _spoiled_by_a_broken_stream(run: ExpectedRun, previous: Turn, sent: list[Json]) -> bool:
+    """Whether the calls of the reply that followed a broken one come back changed."""
+    before = run.turns[: run.turns.index(previous)][-1:]
+    if not (before and before[0].step == "broken_stream" and _usually_keeps_calls(run)):
+        return False
+    due, has = (_calls(it) for it in ([*previous.exchange.messages, previous.reply], sent))
+    return len(has) >= len(due) and has != due
+
+
+def _cut_away(run: ExpectedRun, previous: Turn, sent: list[Json]) -> set[str]:
+    """The ids of results whose calls were trimmed off. A cut may even fall in the newest round."""
+    had, asked, has = (
+        _calls(it).keys() for it in (previous.exchange.messages, [previous.reply], sent)
+    )
+    cuts_the_newest = not has and len(had | asked) > 1 and _usually_keeps_calls(run)
+    return ((had | asked if cuts_the_newest else had) - has) & results_by_id(sent).keys()
+
+
+def _calls(messages: list[Json]) -> dict[str, object]:
+    return {call["id"]: call.get("input") for each in messages for call in calls_in(each)}
 
 
 def _misshapen_item(run: ExpectedRun, number: int) -> tuple[str, str] | None:

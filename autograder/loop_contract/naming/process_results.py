@@ -65,6 +65,11 @@ def wrong_result(violation: Violation, run: ExpectedRun) -> Finding:
             "tool-not-awaited",
             f"The result for {call} is {text}, which is how unfinished work looks as text.",
         ),
+        Rule.REUSES_NO_OTHER_RESULT: (
+            "result-reused",
+            f"The result for {call} is {text}, which is that of an earlier call with other "
+            "arguments. When it is the first call, its result is different.",
+        ),
         Rule.SENDS_THE_OUTPUT: (
             "wrong-result",
             f"The result for {call} is {text}, which is not the output of that call.",

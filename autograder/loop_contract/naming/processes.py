@@ -61,6 +61,10 @@ _WRONG_OUTPUT = {
         "missing-text-joined",
         "The agent joined a word such as `undefined` or `None` to the model's text.",
     ),
+    Rule.KEEPS_REPLIES_APART: (
+        "text-carried-over",
+        "The agent sent a reply back with the text of earlier replies in front of its own.",
+    ),
     Rule.PRINTS_EACH_PIECE_ONCE: (
         "text-printed-again",
         "For each piece of the answer, the agent printed all of the text so far.",
