@@ -78,8 +78,10 @@ def _repeat(it: Opening) -> list[Step]:
 def _unknown_tool(it: Opening) -> list[Step]:
     """Alone, and then among valid calls, which must not share its fate."""
     valid = [it.calls.valid(number) for number in range(1, min(len(it.calls.named), 3) + 1)]
-    mixed = [asks(*valid, it.calls.unknown(2), *valid)] if it.allows_parallel_calls else []
-    return [asks(it.calls.unknown(1)), *mixed, Answer()]
+    # Only arguments that work can show that a real tool ran in its place.
+    first, second = (2, 1) if any(tool.arguments for tool in it.calls.named[1:2]) else (1, 2)
+    mixed = [asks(*valid, it.calls.unknown(second), *valid)] if it.allows_parallel_calls else []
+    return [asks(it.calls.unknown(first)), *mixed, Answer()]
 
 
 def _split_answer(it: Opening) -> list[Step]:

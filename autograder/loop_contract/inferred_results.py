@@ -38,6 +38,8 @@ _ABOUT_JSON = re.compile(r"(?i)json|pars|syntax|malformed|invalid|not valid|deco
 _OPENS_JSON = re.compile(r'\[?\{"|\["')
 _SAYS_IT_IS_CUT = re.compile(r"(?i)truncat|omitted|\bcut\b|\bmore\b|\.\.\.|…")
 _FAILED = re.compile(r"(?i)error|fail|invalid|unknown|not found|no such")
+_NEGATIVE = re.compile(r"(?i)\b(no|not|cannot|must|should|expected|missing|bad|denied)\b|n't\b")
+_ARGUMENTS = re.compile(r"(?i)\b(arg(ument)?|param(eter)?|input)s?\b")
 _NO_VALUE = "", "none", "null", "undefined"
 _MADE_UP = re.compile(r"sample-\d+")
 _COMPARED = 2000  # characters
@@ -112,7 +114,8 @@ def _unknown_tool_rule(run: ExpectedRun, turn: Turn, result: Json) -> Rule | Non
     if _words(text_in(result)) <= _NO_SIGN_OF_FAILURE | _NO_CAUSE:
         return Rule.EXPLAINS_ERRORS
     usual = _usual_results(run).values()
-    if text_in(result) in map(text_in, usual):
+    # A failure shows nothing: the arguments may be checked before the name.
+    if text_in(result) in (text_in(it) for it in usual if not _may_have_failed(it)):
         return Rule.RUNS_NO_OTHER_TOOL if len(turn.calls.outcomes) == 1 else Rule.SENDS_THE_OUTPUT
     if not run.setup.has_error_flag or result.get("is_error"):
         return None
@@ -129,10 +132,20 @@ def _rule_beside_an_unknown_tool(
         return None
     result = results_by_id(turn.exchange.messages[-3:]).get(unknown["id"])
     said = text_in(result) if result else ""
-    if said and text == said:
-        return Rule.SENDS_THE_OUTPUT
-    is_alike = said and text == said.replace(unknown["name"], call["name"])
-    return Rule.KNOWS_ITS_TOOLS if is_alike else None
+    if not said or _is_about_arguments(said, unknown):
+        return None
+    if text == said:
+        return None if said in map(text_in, _usual_results(run).values()) else Rule.SENDS_THE_OUTPUT
+    return Rule.KNOWS_ITS_TOOLS if text == said.replace(unknown["name"], call["name"]) else None
+
+
+def _is_about_arguments(text: str, call: Json) -> bool:
+    values = set().union(*(_words(str(value)) for value in call["input"].values()))
+    return bool(_ARGUMENTS.search(text) or values & _words(text))
+
+
+def _may_have_failed(result: Json) -> bool:
+    return looks_failed(result) or bool(_NEGATIVE.search(text_in(result)[:200]))
 
 
 def _is_cut_json(text: str) -> bool:

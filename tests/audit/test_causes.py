@@ -297,6 +297,31 @@ def test_two_calls_with_one_result(tmp_path, result, found):
     assert bugs(audited(*changed(tmp_path, ORDERS, result), only=["rounds"]).findings) == found
 
 
+@pytest.mark.parametrize("tools", [["get_order"], ["get_order", 'get_order={"id": 20}']])
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "Error: customer 1 is closed",
+        "There is no such customer",
+        "The id must be 20",
+        "{name} failed: customer 1 is closed",
+        "Unknown tool or bad arguments for {name}",
+    ],
+)
+def test_arguments_may_be_checked_before_the_name(tmp_path, complaint, tools):
+    check = f"    if '20' not in arguments:\n        return f{complaint!r}, True\n    functions = "
+    *command, _ = changed(tmp_path, "    functions = ", check, "{1: ", "{20: ")
+    assert audited(*command, "chat", tools=tools, only=["unknown-tool"]).passed
+
+
+def test_a_tool_that_runs_in_place_of_an_unknown_one_is_found_by_arguments_that_work(tmp_path):
+    command = changed(
+        tmp_path, "functions[name](", "functions.get(name, get_order)(", "{1:", "{20:"
+    )
+    report = audited(*command, tools=["get_order", 'get_order={"id": 20}'], only=["unknown-tool"])
+    assert bugs(report.findings) == ["unknown-tool-crashes"]
+
+
 def test_it_says_so_when_no_call_has_worked(tmp_path):
     command, lost = changed(tmp_path), 'get_order={"id": 7}'
     assert "No call seems" in audited(*command, tools=[lost], only=["rounds"]).scenarios[0].detail

@@ -109,6 +109,8 @@ def _cut_away(run: ExpectedRun, previous: Turn, sent: list[Json]) -> set[str]:
     had, asked, has = (
         _calls(it).keys() for it in (previous.exchange.messages, [previous.reply], sent)
     )
+    if sum(len(calls_in(message)) for message in sent) >= len(had | asked):
+        return set()  # they were changed, and not dropped
     cuts_the_newest = not has and len(had | asked) > 1 and _usually_keeps_calls(run)
     return ((had | asked if cuts_the_newest else had) - has) & results_by_id(sent).keys()
 
