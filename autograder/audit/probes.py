@@ -29,7 +29,7 @@ class Probes:
         record = self._run(_reply(blocks), NODE_OPTIONS=options).record
         return len(record.exchanges) > 1 and "UnhandledPromiseRejection" in record.seen["stderr"]
 
-    def keeps_the_first_result(self, first: Json, second: Json, text: str) -> bool:
+    def shares_a_result(self, first: Json, second: Json, text: str) -> bool:
         swapped = self._results(second, first)
         # A result that holds the time differs too, but does not come back.
         return len(swapped) == 1 and swapped != {text} and self._results(first, second) == {text}

@@ -205,8 +205,10 @@ class ScenarioModel(ScriptedModel):
             case Answer():
                 return self._answer(request, calls, step)
             case BrokenStream() if request.get("stream"):
-                call = [calls.valid(played)] if step.has_call else []
-                return Reply(step.text, *call, stop_reason=wire.BROKEN_STREAM)
+                # It has more blocks than the next reply, which so cannot overwrite them all.
+                numbers = [played, played + 1][: 1 + self.opening.allows_parallel_calls]
+                made = map(calls.valid, numbers if step.has_call else ())
+                return Reply(step.text, *made, stop_reason=wire.BROKEN_STREAM)
             case BrokenStream():
                 return self._answer(request, calls)
         if self._in_pieces and isinstance(step, Reply):

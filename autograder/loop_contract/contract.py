@@ -119,8 +119,8 @@ class Probes(Protocol):
     def leaves_a_promise(self, blocks: Sequence[Json]) -> bool:
         """Whether it goes on after these blocks once Node.js only warns of a rejected promise."""
 
-    def keeps_the_first_result(self, first: Json, second: Json, text: str) -> bool:
-        """Whether these calls, which both got `text`, share another result once swapped."""
+    def shares_a_result(self, first: Json, second: Json, text: str) -> bool:
+        """Whether these calls both get `text`, and share another result once swapped."""
 
     def retries(self, status: int) -> bool: ...
 

@@ -11,6 +11,7 @@ from autograder.loop_contract.output_rules import (
 )
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule, Violation
+from autograder.messages import calls_in
 
 # Exceptions that nobody raises on purpose to say that a run has failed.
 _SLIPS = (
@@ -29,7 +30,7 @@ def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
             is_retrying or ending in ("api_error", "max_turns")
         ):
             yield Violation(Rule.ENDS, made)
-    elif not ending:
+    elif not ending or (ending == "max_turns" and _stops_at_a_new_tool(run)):
         yield Violation(Rule.GOES_ON_UNTIL_DUE, made)
     elif (slipped(run) and ending != "broken_stream") or (ending == "max_turns" and unparsed(run)):
         yield Violation(Rule.DOES_NOT_CRASH, made)
@@ -63,6 +64,14 @@ def _answer_violations(run: ExpectedRun) -> Iterator[Violation]:
     # After a reply that was cut off or refused, a failure is a fair thing to report.
     elif all(turn.step in ("run_calls", "done") for turn in run.turns):
         yield Violation(Rule.REPORTS_THE_ENDING, len(run.exchanges))
+
+
+def _stops_at_a_new_tool(run: ExpectedRun) -> bool:
+    """What looks like a cap is none, if the last reply ends a run as its first reply too."""
+    *earlier, last = ({it["name"] for it in calls_in(turn.reply)} for turn in run.turns)
+    if not (run.setup.probes and last.difference(*earlier)):
+        return False
+    return not run.setup.probes.goes_on_after(run.turns[-1].reply["content"])
 
 
 def ending_of(run: ExpectedRun) -> str:

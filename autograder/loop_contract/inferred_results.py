@@ -98,6 +98,8 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
     is_no_output = _NOT_AN_OUTPUT.fullmatch(text.strip('"'))
     if is_no_output or any(_belongs_to(run, it, call, text) for it in others):
         return Rule.SENDS_THE_OUTPUT
+    if _is_a_later_calls_result(run, turn, call, text):
+        return Rule.SENDS_THE_OUTPUT
     if _is_the_first_result_again(run, call, text):
         return Rule.REUSES_NO_OTHER_RESULT
     usual = _usual_results(run).get(call_key(call))
@@ -204,6 +206,18 @@ def _belongs_to(run: ExpectedRun, other: Json, call: Json, text: str) -> bool:
     return other["name"] != call["name"] and len(text) >= 20 or any(tells_apart)
 
 
+def _is_a_later_calls_result(run: ExpectedRun, turn: Turn, call: Json, text: str) -> bool:
+    """Results that are collected by the tool's name keep only the last of a reply."""
+    calls = calls_in(turn.reply)
+    later = [it for it in calls[calls.index(call) + 1 :] if it["name"] == call["name"]]
+    if not later or later[-1]["input"] == call["input"] or not run.setup.probes:
+        return False
+    results = results_by_id(run.exchanges[turn.number].messages)
+    is_shared = later[-1]["id"] in results and text_in(results[later[-1]["id"]]) == text
+    is_unusual = _usual_result(run, call) not in (None, text)
+    return is_shared and is_unusual and run.setup.probes.shares_a_result(call, later[-1], text)
+
+
 def _is_the_first_result_again(run: ExpectedRun, call: Json, text: str) -> bool:
     """Two calls of a tool may rightly get one result, but not one that depends on their order."""
     first = calls_in(run.turns[0].reply)[:1]
@@ -213,7 +227,7 @@ def _is_the_first_result_again(run: ExpectedRun, call: Json, text: str) -> bool:
         and text == _usual_result(run, other) == _usual_result(run, call)
         and call_key(other) == next(iter(_usual_results(run)))
         and run.setup.probes
-        and run.setup.probes.keeps_the_first_result(other, call, text)
+        and run.setup.probes.shares_a_result(other, call, text)
         for other in first
     )
 

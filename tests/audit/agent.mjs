@@ -1,6 +1,7 @@
 // A sound agent that streams the Messages API with fetch. Each argument breaks one line of it.
 const bugs = process.argv.slice(2);
-const input_schema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+const required = bugs.includes("needs-nothing") ? [] : ["city"];
+const input_schema = { type: "object", properties: { city: { type: "string" } }, required };
 const tools = ["weather", "forecast"].map((name) => ({ name, input_schema }));
 const messages = [{ role: "user", content: "Is it raining?" }];
 const kept = [];
@@ -23,16 +24,21 @@ async function askOnce() {
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body), signal });
   if (!response.ok) fail(`The API answered ${response.status}.`);
   unfinished++;
-  const content = bugs.includes("keeps-broken") ? kept : [];
+  const content = bugs.includes("keeps-broken") || bugs.includes("overwrites") ? kept : [];
   const decoder = new TextDecoder();
-  let stop, json, lines = "";
-  for await (const piece of response.body) {
-    lines += decoder.decode(piece, { stream: !bugs.includes("cuts-letters") });
-    if (bugs.includes("cuts-lines")) lines += "\n";
+  let stop, json, dropped, lines = "";
+  try {
+    for await (const piece of response.body) {
+      lines += decoder.decode(piece, { stream: !bugs.includes("cuts-letters") });
+      if (bugs.includes("cuts-lines")) lines += "\n";
+    }
+  } catch (error) {
+    dropped = error;
   }
   for (const line of lines.split("\n")) {
     if (!line.startsWith("data: ")) continue;
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
+    if (type === "content_block_start" && bugs.includes("overwrites")) delete content[index];
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_stop" && bugs.includes("fails-at-the-end")) throw new Error("No delta.", { cause: type });
     if (type === "message_delta") stop = delta.stop_reason;
@@ -44,6 +50,7 @@ async function askOnce() {
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
   }
+  if (dropped) throw dropped;
   if (unfinished > 1 && bugs.includes("loses-arguments")) content.at(-1).input = {};
   unfinished = 0;
   if (!stop && bugs.includes("asks-again") && (++asked < 6 || bugs.includes("for-ever"))) return ask();

@@ -328,6 +328,7 @@ def test_it_says_so_when_no_call_has_worked(tmp_path):
     assert not audited(*command, tools=[lost, "get_order"], only=["rounds"]).scenarios[0].detail
 
 
+ONLY_WIPES = "{call[1] for call in calls} == {'wipe'}"
 NO_ARGUMENTS = '{"id": {"type": "integer"}}, "required": ["id"]', "{}", "order(id)", "order(id=1)"
 
 
@@ -350,6 +351,47 @@ def test_a_call_with_no_arguments_is_a_call(tmp_path):
     assert audited(*changed(tmp_path, *NO_ARGUMENTS), only=["rounds"]).passed
     command = changed(tmp_path, *NO_ARGUMENTS, 'if "input" in b', 'if b.get("input")')
     assert bugs(audited(*command, only=["rounds"]).findings) == ["call-without-arguments-skipped"]
+
+
+@pytest.mark.parametrize(
+    ("tools", "scenario"),
+    [
+        (["wipe"], "rounds"),
+        (["get_order", "wipe"], "rounds"),
+        (["get_order", 'get_order={"id": 2}', "wipe"], "endless"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("edit", "bug"),
+    [
+        (("    added = ", f"    {ONLY_WIPES} and sys.exit()\n    added = "), "tool-ends-run"),
+        (("    added = ", f"    {ONLY_WIPES} and sys.exit('No.')\n    added = "), "tool-ends-run"),
+        (('open("wiped", "w").close()', "sys.exit('No disk.')"), "tool-exception-escapes"),
+    ],
+)
+def test_a_run_that_ends_at_one_tool(tmp_path, monkeypatch, tools, scenario, edit, bug):
+    monkeypatch.chdir(tmp_path)
+    assert bugs(audited(*changed(tmp_path, *edit), tools=tools, only=[scenario]).findings) == [bug]
+
+
+def test_a_cap_may_fall_on_the_first_call_of_a_tool(tmp_path):
+    tools = ["get_order", 'get_order={"id": 2}', "wipe"]
+    command = changed(tmp_path, "else 8", "else 3", 'open("wiped", "w").close()', "pass")
+    assert audited(*command, tools=tools, only=["endless"]).passed
+
+
+@pytest.mark.parametrize(
+    ("result", "by_name", "found"),
+    [
+        ('{1: "a kettle", 2: "a knife"}[id]', True, ["wrong-result"]),
+        ('{1: "a kettle", 2: "a knife"}[id]', False, []),
+        ("f'Process {os.getpid()} found nothing.'", False, []),
+    ],
+)
+def test_results_that_are_collected_by_name(tmp_path, result, by_name, found):
+    keyed = "    outputs = outputs[-1:] * len(calls)\n" * by_name
+    command = changed(tmp_path, ORDERS, result, "    pairs = ", f"{keyed}    pairs = ")
+    assert bugs(audited(*command, only=["parallel"]).findings) == found
 
 
 def test_a_cause_is_listed_before_the_symptoms_that_earlier_scenarios_show(tmp_path):

@@ -310,6 +310,8 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("cuts-letters", "repeat,unknown-tool,stream-pieces", ["stream-pieces-not-joined"]),
         ("trusts-stream", "stream-ends-early", ["broken-stream-taken-as-whole"]),
         ("last-fragment", "rounds", ["stream-fragments-mishandled"]),
+        ("last-fragment needs-nothing", "unknown-tool", ["stream-fragments-mishandled"]),
+        ("overwrites", "stream-drops", ["broken-stream-not-discarded"]),
         ("no-await", "rounds", ["tool-not-awaited"]),
         ("no-await json", "rounds", ["tool-not-awaited"]),
         ("no-await throws", "rounds", ["tool-not-awaited"]),

@@ -31,6 +31,8 @@ def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     if what := unawaited_failure(run):
         return "tool-not-awaited", what
     if len(calls) == 1 and not is_offered(calls[0], last):
+        if last.exchange.request.get("stream") and _could_not_parse(run):
+            return "stream-fragments-mishandled", f"{asks}, streamed in pieces"
         return "unknown-tool-crashes", f"{asks}, which is not a tool"
     if run.setup.about:
         if run.record.value and _REFUSED_BY_A_VALIDATOR.search(_last_words(run)):
@@ -114,6 +116,8 @@ def _stopped_by_the_call(
         and not probes.goes_on_after([_NO_TOOL | {"input": {}}])
     ):
         return "call-without-arguments-skipped", f"{asks}, which needs no arguments"
+    if not raised and _ends_only_at(run, call, probes):
+        return "tool-ends-run", f"{asks}. The agent goes on after other calls, but not after this"
     if not run.record.value or (not raised and _A_CALL_AS_THE_REASON.search(last_words)):
         return "single-round-only", asks
     if raised and _WRONG_BLOCK.search(raised.message):
@@ -121,6 +125,13 @@ def _stopped_by_the_call(
     if unparsed(run) or (raised and "mapping, not str" in raised.message):
         return "arguments-not-passed", f"{asks}, with valid arguments"
     return "tool-exception-escapes", f"{asks}, which seems to have failed"
+
+
+def _ends_only_at(run: ExpectedRun, call: Json, probes: Probes) -> bool:
+    """A tool that fails would also end the run beside another call, and with a failing status."""
+    if run.record.value:
+        return probes.goes_on_after([_NO_TOOL, call])
+    return len(run.turns) > 1 or probes.goes_on_after([_NO_TOOL])
 
 
 def _asks(run: ExpectedRun, call: Json) -> str:
