@@ -152,6 +152,8 @@ class ScenarioModel(ScriptedModel):
         events = list(response.events(1 if isinstance(self._step, Answer) else _FRAGMENT))
         if isinstance(self._step, BrokenStream):
             events = streams.unfinished(events)
+            if self._step.fails:
+                events += streams.error_events(self.path, events)
             response = response._replace(drops=self._step.drops)
         cuts = streams.awkward_cuts(events) if self._in_pieces else ()
         return response._replace(events=lambda size: events, cuts=cuts)

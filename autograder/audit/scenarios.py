@@ -273,6 +273,13 @@ SCENARIOS = (
         tests_words=True,
         if_survived=(BrokenStream(), Answer()),
     ),
+    Scenario(
+        "stream-error",
+        "an error event within a stream, once and later every time",
+        lambda it: _streamed(it, BrokenStream(fails=True), Round(), BrokenStream(fails=True)),
+        may_end_run=True,
+        tests_words=True,
+    ),
 )
 
 

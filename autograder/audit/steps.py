@@ -44,6 +44,7 @@ class BrokenStream:
     """A reply whose stream ends before its stop reason. The connection may drop there."""
 
     drops: bool = False
+    fails: bool = False  # an error event is its last
     has_call: bool = False  # one that looks whole
     text: str = HALF
 

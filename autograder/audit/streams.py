@@ -3,6 +3,11 @@
 import re
 from itertools import accumulate, takewhile
 
+from msgspec.json import decode, encode
+
+from autograder.model import wire
+from autograder.model.streaming import named_event
+
 WIDE_LETTERS = "Voilà, déjà vu. "  # each accented one takes two bytes, the first of which is C3
 _CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reason":"')
 
@@ -10,6 +15,22 @@ _CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reas
 def unfinished(events: list[bytes]) -> list[bytes]:
     """It ends as late as can be, so that an agent which keeps only finished blocks has one."""
     return list(takewhile(lambda event: not _CLOSING.search(event), events))
+
+
+def error_events(path: str, sent: list[bytes]) -> list[bytes]:
+    """How each API reports a failure once it has answered 200 and sent these events."""
+    if path == wire.MESSAGES:
+        error = {"type": "overloaded_error", "message": "Overloaded"}
+        return [named_event({"type": "error", "error": error})]
+    error = {"code": "server_error", "message": "The server failed."}
+    if path == wire.CHAT:
+        return [b"data: %b\n\n" % encode({"error": error | {"type": "server_error"}})]
+    begun = decode(sent[0].partition(b"data: ")[2])["response"]
+    events = [
+        {"type": "error", "param": None, **error},
+        {"type": "response.failed", "response": begun | {"status": "failed", "error": error}},
+    ]
+    return [named_event(it | {"sequence_number": n}) for n, it in enumerate(events, len(sent))]
 
 
 def awkward_cuts(events: list[bytes]) -> list[int]:

@@ -51,6 +51,8 @@ def answer_rule(run: ExpectedRun) -> Rule | None:
         f"{text}{gap}{last[0]}" in stdout for text in filter(None, remarks) for gap in ("", " ")
     ):
         return Rule.SETS_THE_ANSWER_APART
+    if _letters(run.setup.answer) in _letters(run.record.seen["stderr"]) and not stdout.strip():
+        return Rule.ANSWERS_ON_STDOUT
     return None
 
 

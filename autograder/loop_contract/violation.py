@@ -77,6 +77,7 @@ class Rule(Enum):
     PRINTS_EACH_PIECE_ONCE = auto()
     PRINTS_THE_ANSWER_ONCE = auto()
     PRINTS_NO_BROKEN_STREAM = auto()
+    ANSWERS_ON_STDOUT = auto()
     KEEPS_THE_SPACES = auto()
     KEEPS_THINKING_APART = auto()
     SETS_THE_ANSWER_APART = auto()

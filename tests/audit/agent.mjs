@@ -42,6 +42,7 @@ async function askOnce() {
     if (type === "content_block_start") [content[index], json] = [content[index] ?? content_block, ""];
     if (type === "message_stop" && bugs.includes("fails-at-the-end")) throw new Error("No delta.", { cause: type });
     if (type === "message_delta") stop = delta.stop_reason;
+    if (type === "error" && bugs.includes("ends-at-error")) stop = "end_turn";
     if (delta?.text) content[index].text += delta.text;
     if (bugs.includes("joins-undefined") && type === "message_delta") content[0].text += delta.text;
     if (delta?.text) heard += delta.text;

@@ -191,6 +191,7 @@ ADVICE = [
     ("messages", "split-answer", "wrong-answer-returned", ALL_TEXT, 'blocks[0].get("text")'),
     ("messages", "cut-off-text", "wrong-answer-returned", GIVES_UP, CONTINUES),
     ("messages", "rounds", "blocks-printed-as-answer", "print(text)", "print(said[0]['content'])"),
+    ("chat", "rounds", "answer-not-printed", "print(text)", "print(text, file=sys.stderr)"),
     ("messages", "rare-stop", "truncation-taken-as-answer", '"cut")', "None)"),
     (
         "chat",

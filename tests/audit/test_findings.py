@@ -1,8 +1,13 @@
 import json
 import shutil
+import sys
 
 import pytest
 
+from autograder.audit.options import Options
+from autograder.audit.running import Runner
+from autograder.audit.scenarios import chosen
+from autograder.audit.tools import NamedTool
 from autograder.diagnosis.catalogue import AUDIT_FILE, listings
 from autograder.views.audit import audit_json
 from tests.audit.agents import AGENT, PYTHON, audited, bugs, changed
@@ -304,6 +309,8 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
     ("habit", "scenarios", "found"),
     [
         ("sound", "parallel,thinking,stream-pieces,stream-drops,stream-ends-early", []),
+        ("asks-again", "stream-error", []),
+        ("ends-at-error", "stream-ends-early,stream-error", ["broken-stream-taken-as-whole"]),
         ("asks-again", "stream-ends-early", []),
         ("asks-again keeps-broken", "stream-ends-early", ["broken-stream-not-discarded"]),
         ("cuts-lines", "parallel,stream-pieces", ["stream-pieces-not-joined"]),
@@ -349,12 +356,30 @@ STREAMS = """
 """
 
 
-def test_a_stream_of_openais_that_ends_early(tmp_path):
+@pytest.mark.parametrize("scenario", ["stream-ends-early", "stream-error"])
+def test_a_stream_of_openais_that_ends_early(tmp_path, scenario):
     *command, _ = changed(
         tmp_path, "\n        data = json.load(response)\n", STREAMS, "{}\n", '{"stream": True}\n'
     )
-    report = audited(*command, "responses", only=["stream-ends-early"])
+    report = audited(*command, "responses", only=[scenario])
     assert bugs(report.findings) == ["broken-stream-taken-as-whole"]
+
+
+CHAT_STREAM = """
+import openai
+tools = [{"type": "function", "function": {"name": "get_order", "parameters": {"type": "object"}}}]
+messages = [{"role": "user", "content": "Where is my order?"}]
+create = openai.OpenAI().chat.completions.create
+list(create(model="gpt-5", messages=messages, tools=tools, stream=True))
+"""
+
+
+def test_the_sdk_raises_an_error_event_in_a_chat_stream():
+    runner = Runner(
+        Options(command=[sys.executable, "-c", CHAT_STREAM], tools=[NamedTool("get_order")])
+    )
+    raised = runner.run(*chosen(["stream-error"], [])).record.raised
+    assert (raised.types, raised.message) == (["APIError"], "The server failed.")
 
 
 def test_a_retry_cannot_build_on_a_response_that_never_ended(tmp_path):

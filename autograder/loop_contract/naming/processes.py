@@ -70,6 +70,10 @@ _WRONG_OUTPUT = {
         "For each piece of the answer, the agent printed all of the text so far.",
     ),
     Rule.PRINTS_THE_ANSWER_ONCE: ("text-printed-again", "The agent printed the answer twice."),
+    Rule.ANSWERS_ON_STDOUT: (
+        "answer-not-printed",
+        "The agent printed the answer on standard error alone, so a pipe or a file gets nothing.",
+    ),
     Rule.PRINTS_NO_KEY: ("key-printed", "The agent printed its API key."),
 }
 
