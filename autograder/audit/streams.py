@@ -3,10 +3,11 @@
 import re
 from itertools import accumulate, takewhile
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from autograder.model import wire
-from autograder.model.streaming import named_event
+from autograder.model.failures import Rejection
+from autograder.model.streaming import data_event, named_event
 
 WIDE_LETTERS = "Voilà, déjà vu. "  # each accented one takes two bytes, the first of which is C3
 _CLOSING = re.compile(rb'^event: (message_delta|response.completed)|"finish_reason":"')
@@ -20,11 +21,12 @@ def unfinished(events: list[bytes]) -> list[bytes]:
 def error_events(path: str, sent: list[bytes]) -> list[bytes]:
     """How each API reports a failure once it has answered 200 and sent these events."""
     if path == wire.MESSAGES:
-        error = {"type": "overloaded_error", "message": "Overloaded"}
+        overload = Rejection(status=529)
+        error = {"type": overload.kind, "message": str(overload)}
         return [named_event({"type": "error", "error": error})]
     error = {"code": "server_error", "message": "The server failed."}
     if path == wire.CHAT:
-        return [b"data: %b\n\n" % encode({"error": error | {"type": "server_error"}})]
+        return [data_event({"error": error | {"type": "server_error"}})]
     begun = decode(sent[0].partition(b"data: ")[2])["response"]
     events = [
         {"type": "error", "param": None, **error},

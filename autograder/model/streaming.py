@@ -15,8 +15,12 @@ def message_events(message: Json, size: int) -> Iterator[bytes]:
     return map(named_event, _events(message, size))
 
 
+def data_event(event: Json) -> bytes:
+    return b"data: %b\n\n" % encode(event)
+
+
 def named_event(event: Json) -> bytes:
-    return b"event: %b\ndata: %b\n\n" % (event["type"].encode(), encode(event))
+    return b"event: %b\n%b" % (event["type"].encode(), data_event(event))
 
 
 def fragments(text: str, size: int) -> list[str]:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.json import encode
-
 from autograder.messages import THINKING, Json, calls_in, text_of
 from autograder.model.from_chat import chat_messages
 from autograder.model.openai_api.common import (
@@ -29,7 +27,7 @@ from autograder.model.rules.fields import (
     or_null,
     text_or_array_of,
 )
-from autograder.model.streaming import fragments
+from autograder.model.streaming import data_event, fragments
 from autograder.model.wire import CONTENT_FILTER, WORDED_REFUSAL
 
 _WITHOUT_EFFECT = (
@@ -145,9 +143,9 @@ class ChatCompletions:
         steps: list[tuple[Json, str | None]] = [(d, None) for d in _deltas(choice["message"], size)]
         for delta, reason in [*steps, ({}, choice["finish_reason"])]:
             piece = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": reason}
-            yield b"data: %b\n\n" % encode(chunk | {"choices": [piece]})
+            yield data_event(chunk | {"choices": [piece]})
         if (body.get("stream_options") or {}).get("include_usage"):
-            yield b"data: %b\n\n" % encode(chunk | {"choices": [], "usage": completion["usage"]})
+            yield data_event(chunk | {"choices": [], "usage": completion["usage"]})
         yield b"data: [DONE]\n\n"
 
 
