@@ -10,6 +10,7 @@ from autograder.views.terminal import part_text
 from tests.answers import all_answers, answers, grade_answer, reference, submission
 
 ANSWERS = all_answers()
+SLOW = pytest.mark.slow
 each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.stem)
 
 
@@ -19,7 +20,17 @@ def test_right_answer_passes(answer):
     assert (result.status, result.score) == ("passed", result.max_score), part_text(result)
 
 
-@pytest.mark.parametrize("answer", [a for a in ANSWERS if a.bug], ids=str)
+def wrong_answers():
+    """The first of each bug in each part is in the default suite. Other spellings are slow."""
+    first = {(answer.part, answer.bug): answer for answer in reversed(ANSWERS)}
+    return [
+        answer if answer is first[answer.part, answer.bug] else pytest.param(answer, marks=SLOW)
+        for answer in ANSWERS
+        if answer.bug
+    ]
+
+
+@pytest.mark.parametrize("answer", wrong_answers(), ids=str)
 def test_wrong_answer_is_named(answer):
     result = grade_answer(answer)
     assert result.status == "failed" and result.score < result.max_score
