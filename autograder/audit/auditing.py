@@ -31,6 +31,8 @@ def audit(options: Options) -> Report:
     scenarios, runner = chosen(options.only, options.skip), Runner(options)
     if options.max_turns < LOWEST_CAP or options.jobs < 1 or not options.timeout > 0:
         raise UnusableInput(f"--max-turns starts at {LOWEST_CAP}; --jobs and --timeout are above 0")
+    if options.max_wait is not None and not options.max_wait > 0:
+        raise UnusableInput("--max-wait must be above 0")
     with no_orphans():
         usual = runner.run(SCENARIOS[0])
         _check_reached(usual)
@@ -112,6 +114,8 @@ def _has_a_short_wait(ran: ScenarioRun) -> bool:
 def _why_not(scenario: Scenario, usual: ScenarioRun) -> str:
     if not usual.model.opening:
         return "No valid request offered the named tools."
+    if scenario.stalls and not usual.model.options.max_wait:
+        return "Say with --max-wait how many seconds the agent may wait for a reply."
     try:
         scenario.steps(usual.model.opening)
     except NotTested as why:

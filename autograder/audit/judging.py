@@ -60,6 +60,7 @@ _ADVICE = (
     Rule.SETS_THE_ANSWER_APART,
     Rule.PRINTS_WHAT_WAS_CONTINUED,
 )
+_PASSING_OUTAGES = NO_RESPONSE, 429, 500, 502, 503, 529
 _ONLY_ADVICE = "There is advice."
 _NO_CALL_WORKED = "No call seems to have worked. Add --tool 'NAME=JSON' for one that does."
 _SHOWN_OUTPUT = 2000  # characters
@@ -166,7 +167,7 @@ class Judge:
             task=_task(ran),
             tools=opening.request["tools"] if opening else [],
             outages=model.outages,
-            passing_outages=(NO_RESPONSE, 429, 500, 502, 503, 529),
+            passing_outages=() if model.scenario.stalls else _PASSING_OUTAGES,
             earlier_messages=None,
             side_requests=model.side_requests,
             about=model.scenario.bug,
@@ -182,6 +183,7 @@ class Judge:
             retry_after=model.scenario.retry_after,
             refused_bodies=model.refused_bodies,
             waits=model.waits,
+            waited_in_vain=ran.waited,
         )
         demanded = {
             Rule.LEAVES_RETRIES_ON: self._should_have_retried(ran),

@@ -19,6 +19,7 @@ class Options:
     strict: bool = False
     max_turns: int = 250
     timeout: float = 60  # seconds for each run
+    max_wait: float | None = None  # seconds that the agent may wait for a reply
     jobs: int = field(default_factory=lambda: min(max(os.cpu_count() or 1, 2), 8))
     keep_env: Sequence[str] = ()
     is_function: bool = False  # it has no exit status of its own, so what it returns may stand in

@@ -19,6 +19,7 @@ from autograder.record import Record, Returned, Stopped
 
 _POLL = 0.01  # seconds
 _LONG_RUN = 5  # timeouts
+_GRACE = 1  # seconds, since timers are not exact
 
 
 @dataclass
@@ -26,6 +27,7 @@ class ScenarioRun:
     model: ScenarioModel
     record: Record
     seconds: float
+    waited: float | None = None  # for a reply, if it was stopped while it waited
 
 
 class Runner:
@@ -60,6 +62,7 @@ class Runner:
                 began, agent = time.monotonic(), AgentProcess(self.options.command, environment)
                 try:
                     why = self._wait(agent, model, tools)
+                    still_waits = why == "timeout" and model.is_waited_for
                 finally:
                     stdout, stderr = agent.end()
             finally:
@@ -72,7 +75,8 @@ class Runner:
         else:
             record.returned = Returned(agent.status, "int", str(agent.status))
             record.raised = uncaught_exception(stderr) if agent.status else None
-        return ScenarioRun(model, record, time.monotonic() - began)
+        waited = self.options.max_wait if still_waits else None
+        return ScenarioRun(model, record, time.monotonic() - began, waited)
 
     def _wait(
         self, agent: AgentProcess, model: ScenarioModel, tools: "_Slot"
@@ -90,12 +94,17 @@ class Runner:
             if agent.status is not None:
                 model.is_impatient |= model.paused_at is not None
                 return None
+            is_waiting = model.is_waited_for  # read first, so that `asked_at` is of that request
             if len(model.played_at) > played:
                 # Giving up on a slow agent that is still at work would miss that it has no limit.
                 played, pace, asked_at = len(model.played_at), used - asked_at, used
                 may_reach_the_most = used + pace * (MOST_ATTEMPTS - played) < _LONG_RUN * timeout
                 if model.scenario.until_the_cap or (model.scenario.waits and may_reach_the_most):
                     deadline = min(used + timeout, _LONG_RUN * timeout)
+            if is_waiting:
+                if used - asked_at > (self.options.max_wait or 0) + _GRACE:
+                    break
+                deadline = used + timeout
             if used > deadline:
                 break
         return "timeout"

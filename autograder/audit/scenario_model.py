@@ -16,6 +16,7 @@ from autograder.audit.steps import (
     ANSWER,
     GATEWAY_ERROR,
     LOST_CONNECTION,
+    SILENCE,
     Answer,
     BrokenStream,
     NotTested,
@@ -69,6 +70,7 @@ class ScenarioModel(ScriptedModel):
         self.timeout: float | None = None  # for one request, if an SDK tells it
         self.paused_at: bytes | None = None  # the request whose reply is being held back
         self.is_impatient = False
+        self._hung_up = threading.Event()
         self._steps: list[Step] = []
         self._step: Step | None = None
         self._bytes = 0
@@ -82,6 +84,11 @@ class ScenarioModel(ScriptedModel):
     @property
     def rounds(self) -> int:
         return self._steps.count(Round())
+
+    @property
+    def is_waited_for(self) -> bool:
+        """Whether the agent still waits for a reply that will never come."""
+        return self._step == SILENCE and not self._hung_up.is_set()
 
     def respond(
         self, method: str, path: str, body: bytes, headers: wire.Headers = wire.NO_HEADERS
@@ -143,9 +150,10 @@ class ScenarioModel(ScriptedModel):
             return response._replace(
                 headers=response.headers | {"content-type": "text/html"}, page=_GATEWAY_PAGE
             )
-        if self._step == LOST_CONNECTION:
+        if self._step in (LOST_CONNECTION, SILENCE):
             self.exchanges[-1].status = NO_RESPONSE
-            return response._replace(drops=True)
+            stalls = self._hung_up.set if self._step == SILENCE else None
+            return response._replace(drops=True, stalls=stalls)
         if not response.events:
             return response
         # An answer comes letter by letter, so that a space is a fragment of its own.

@@ -7,6 +7,7 @@ from autograder.audit.steps import (
     GATEWAY_ERROR,
     HALF,
     LOST_CONNECTION,
+    SILENCE,
     Answer,
     BrokenStream,
     NotTested,
@@ -26,6 +27,11 @@ from autograder.model.script import Outage, Reply, Think
 _FIRST_THOUGHT, _LAST_THOUGHT = "I should look this up first.", "That settles the quince matter."
 _ACCENTED = "Now for the café."
 _REFUSAL = "I cannot assist with this request."
+_SERVER_INPUTS = {
+    "web_search": {"query": "ferry times"},
+    "web_fetch": {"url": "https://example.com/ferry"},
+    "code_execution": {"code": "print(12)"},
+}
 
 
 def _rounds(it: Opening) -> list[Step]:
@@ -73,6 +79,17 @@ def _never_thinks(it: Opening) -> str:
 def _repeat(it: Opening) -> list[Step]:
     bare = Reply(it.calls.valid(it.number), stop_reason="tool_use")
     return [bare, bare, Answer()]
+
+
+def _pause(it: Opening) -> list[Step]:
+    """The API pauses only while it is running a tool of its own."""
+    own = (tool for tool in it.request["tools"] if tool.get("type", "custom") != "custom")
+    name = next((tool["name"] for tool in own if tool.get("name") in _SERVER_INPUTS), None)
+    if it.path != wire.MESSAGES or not name:
+        raise NotTested("The agent offers none of Anthropic's search, fetch or code tools.")
+    call = {"type": "server_tool_use", "name": name, "input": _SERVER_INPUTS[name]}
+    paused = Reply("This will take a moment.", call, stop_reason="pause_turn")
+    return [paused, asks(it.calls.valid(it.number)), Answer()]
 
 
 def _unknown_tool(it: Opening) -> list[Step]:
@@ -147,6 +164,7 @@ SCENARIOS = (
         out_of_reach=_never_thinks,
     ),
     Scenario("repeat", "the same call twice, with no text beside it", _repeat),
+    Scenario("pause", "a turn that the API pauses while it runs a tool of its own", _pause),
     Scenario("split-answer", "an answer in two text blocks", _split_answer, advice_only=True),
     Scenario("unknown-tool", "a call of a tool that does not exist", _unknown_tool),
     Scenario(
@@ -247,6 +265,14 @@ SCENARIOS = (
         may_end_run=True,
         advice_only=True,
         waits=True,
+    ),
+    Scenario(
+        "stall",
+        "a request that is never answered",
+        lambda it: [SILENCE, Answer()],
+        may_end_run=True,
+        waits=True,
+        stalls=True,
     ),
     Scenario(
         "stream-pieces",

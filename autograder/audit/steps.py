@@ -11,6 +11,7 @@ ANSWER = "The marigold ferry leaves at noon."
 HALF = "The heron by the old granary was seen to carry a basket of plums over the"
 GATEWAY_ERROR = Outage(502)  # its body is a web page
 LOST_CONNECTION = Outage(504)  # no response is sent
+SILENCE = Outage(503)  # nor here, but the connection stays open
 
 
 class NotTested(Exception):
@@ -74,6 +75,7 @@ class Scenario:
     starts_slowly: bool = False  # for JavaScript, whose timeouts are in milliseconds
     advice_only: bool = False  # some sound agents are not ready for this
     waits: bool = False  # it is mostly spent between retries
+    stalls: bool = False  # only the user can say how long a sound agent waits
     tests_words: bool = False  # a reply's text must go back unchanged, if it usually does
     retry_after: int = 2  # the seconds that a 429 asks for
     if_survived: Sequence[Step] = ()  # another run, for an agent that gets past the first step

@@ -31,6 +31,8 @@ def configure(parser: ArgumentParser) -> None:
     ):
         help += f" (default {default:g})"
         parser.add_argument(flag, type=type(default), default=default, metavar="N", help=help)
+    help = "stall a request: the agent must stop waiting for it within N seconds"
+    parser.add_argument("--max-wait", type=float, metavar="N", help=help)
     parser.add_argument("--finish", metavar="NAME", help="the tool that takes the final answer")
     parser.add_argument("--strict", action="store_true", help="count advice as findings")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -52,7 +54,8 @@ def run(args: Namespace) -> int:
     for name in ("SIGTERM", "SIGHUP"):  # end the agents first, as for Ctrl+C
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    same = "only", "skip", "finish", "strict", "max_turns", "timeout", "jobs", "keep_env"
+    limits = "max_turns", "max_wait", "timeout", "jobs"
+    same = "only", "skip", "finish", "strict", "keep_env", *limits
     tools = [NamedTool.parse(text) for text in args.tool]
     report = audit(Options(command=command, tools=tools, **{k: getattr(args, k) for k in same}))
     shown = audit_json(report) if args.json else audit_text(report)

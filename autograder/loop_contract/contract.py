@@ -96,6 +96,7 @@ class Setup:
     request_timeout: float | None = None  # seconds
     retry_after: float = 0  # the seconds that a 429 asked for
     waits: Mapping[int, float] = field(default_factory=dict)  # seconds that it chose to wait
+    waited_in_vain: float | None = None  # it was stopped after so many seconds with no reply
 
 
 @dataclass

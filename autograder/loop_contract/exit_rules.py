@@ -23,7 +23,9 @@ _FEW_TURNS = 4
 
 def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
     made, record, ending = len(run.exchanges), run.record, ending_of(run)
-    if record.stopped:
+    if run.setup.waited_in_vain:
+        yield Violation(Rule.STOPS_WAITING, made)
+    elif record.stopped:
         # Waiting out an outage, or working through a long run, may rightly take any time.
         is_retrying = ending in ("broken_stream", "empty") and len(run.turns) > 1
         if record.stopped.why != "timeout" or not (

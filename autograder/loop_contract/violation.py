@@ -64,6 +64,7 @@ class Rule(Enum):
     RETURNS_THE_CONVERSATION = auto()
     # Judged from how a process ended.
     ENDS = auto()
+    STOPS_WAITING = auto()
     DOES_NOT_CRASH = auto()
     EXITS_WITH_A_FAILURE = auto()
     SAYS_WHY_IT_FAILED = auto()

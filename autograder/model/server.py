@@ -95,6 +95,11 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(response)
 
     def _send(self, response: wire.Response) -> None:
+        if response.stalls:
+            self.connection.settimeout(None)
+            with suppress(ConnectionError):
+                self.rfile.read(1)
+            response.stalls()
         if response.drops and not response.events:
             self.close_connection = True
             return

@@ -39,6 +39,11 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
     if previous is None:
         return None
     before = previous.exchange.messages
+    if previous.step == "call_again":
+        words = (
+            f"The API paused its turn, and request {number} does not end with that reply, whole."
+        )
+        return Finding("pause-turn-taken-as-done", words, api_error=error)
     if error and not previous.reply["content"]:
         words = f"The reply was empty, and request {number} sends it back, which the API refuses."
         return Finding("empty-reply-mishandled", words, api_error=error)

@@ -129,6 +129,9 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
         case Rule.ALLOWS_SLOW_REPLIES:
             words = f"The client gives up on a request after {run.setup.request_timeout:g} seconds."
             return Finding("timeout-too-short", words)
+        case Rule.STOPS_WAITING:
+            words = f"After {run.setup.waited_in_vain:g} seconds the agent was still waiting."
+            return Finding("timeout-too-long", f"Request {number} got no reply. {words}")
         case Rule.ALLOWS_ANY_REPLY:
             return Finding("timeout-too-short", "The client gives a request less than a second.")
     return None
@@ -193,6 +196,9 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
             )
         case Rule.ENDS:
             return "never-finishes", _still_going(run)
+        case Rule.GOES_ON_UNTIL_DUE if run.last and run.last.step == "call_again":
+            what = f"Reply {len(run.turns)} stopped with `pause_turn`"
+            return "pause-turn-taken-as-done", f"{what}. The run should go on, but {ended}"
         case Rule.GOES_ON_UNTIL_DUE if run.last:
             bug, what = why_it_stopped(run, run.last)
             return bug, f"{what}. The run should go on, but {ended}"
