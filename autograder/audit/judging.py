@@ -25,10 +25,11 @@ from autograder.loop_contract.contract import (
 )
 from autograder.loop_contract.conversations import carries_words, results_by_id
 from autograder.loop_contract.exit_rules import ending_of
-from autograder.loop_contract.inferred_results import looks_failed, was_run
+from autograder.loop_contract.inferred_results import was_run
 from autograder.loop_contract.judge import violations
 from autograder.loop_contract.naming.bugs import name_bug
 from autograder.loop_contract.replay import ExpectedRun
+from autograder.loop_contract.usual_results import looks_failed
 from autograder.loop_contract.violation import Rule, Violation
 from autograder.messages import THINKING, blocks_of, calls_in, of_type, role_of, texts_of
 from autograder.model import wire
@@ -100,9 +101,10 @@ class Judge:
             for call, result in answered
             if result and call.keys() >= {"name", "input"}
         }
-        replies = (each.response for each in usual.record.exchanges if calls_in(each.response))
+        replies = [each.response for each in usual.record.exchanges if calls_in(each.response)]
+        calls = [it for reply in replies for it in calls_in(reply) if call_key(it) in results]
         remarks = [text for reply in replies for text in texts_of(reply["content"])]
-        self._usual = UsualRun("\n".join(usual.record.seen.values()), results, remarks)
+        self._usual = UsualRun("\n".join(usual.record.seen.values()), calls, results, remarks)
         self._keeps_words = False
         run, waived = self._replayed(usual), list[Violation]()
         fault = _first_fault(run, waived)

@@ -34,6 +34,14 @@ class Probes:
         # A result that holds the time differs too, but does not come back.
         return len(swapped) == 1 and swapped != {text} and self._results(first, second) == {text}
 
+    def inherits_a_result(self, first: Json, second: Json, text: str) -> bool:
+        after_itself = self._in_turn(second, second)
+        is_alone = len(after_itself) == 2 and text not in after_itself
+        return is_alone and self._in_turn(first, second) == [text, text]
+
+    def answers(self, call: Json) -> bool:
+        return bool(self._in_turn(call))
+
     def retries(self, status: int) -> bool:
         return len(self._run(Outage(status)).model.played_at) > 1
 
@@ -41,6 +49,12 @@ class Probes:
         exchanges = self._run(_reply(calls * _REPEATS)).record.exchanges[1:2]
         results = [it for each in exchanges for it in results_by_id(each.messages).values()]
         return set(map(text_in, results)) if len(results) == len(calls) * _REPEATS else set()
+
+    def _in_turn(self, *calls: Json) -> list[str]:
+        """The results of these calls, each of which is a reply of its own."""
+        exchanges = self._run(*(_reply([call]) for call in calls)).record.exchanges
+        sent = exchanges[len(calls) :][:1]
+        return [text_in(it) for each in sent for it in results_by_id(each.messages).values()]
 
     def _run(self, *steps: Step, **variables: str) -> ScenarioRun:
         if (key := repr((steps, variables))) not in self._runs:

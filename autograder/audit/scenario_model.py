@@ -88,7 +88,9 @@ class ScenarioModel(ScriptedModel):
     @property
     def is_waited_for(self) -> bool:
         """Whether the agent still waits for a reply that will never come."""
-        return self._step == SILENCE and not self._hung_up.is_set()
+        step = self._step
+        stalls = step.stalls if isinstance(step, BrokenStream) else step == SILENCE
+        return stalls and not self._hung_up.is_set()
 
     def respond(
         self, method: str, path: str, body: bytes, headers: wire.Headers = wire.NO_HEADERS
@@ -150,10 +152,11 @@ class ScenarioModel(ScriptedModel):
             return response._replace(
                 headers=response.headers | {"content-type": "text/html"}, page=_GATEWAY_PAGE
             )
+        if self.is_waited_for:
+            response = response._replace(stalls=self._hung_up.set)
         if self._step in (LOST_CONNECTION, SILENCE):
             self.exchanges[-1].status = NO_RESPONSE
-            stalls = self._hung_up.set if self._step == SILENCE else None
-            return response._replace(drops=True, stalls=stalls)
+            return response._replace(drops=True)
         if not response.events:
             return response
         # An answer comes letter by letter, so that a space is a fragment of its own.

@@ -306,6 +306,14 @@ SCENARIOS = (
         may_end_run=True,
         tests_words=True,
     ),
+    Scenario(
+        "stream-stalls",
+        "a stream that goes silent after it has begun",
+        lambda it: _streamed(it, BrokenStream(drops=True, stalls=True), Answer()),
+        may_end_run=True,
+        waits=True,
+        stalls=True,
+    ),
 )
 
 

@@ -45,6 +45,7 @@ class BrokenStream:
     """A reply whose stream ends before its stop reason. The connection may drop there."""
 
     drops: bool = False
+    stalls: bool = False  # the connection stays open, and nothing more comes
     fails: bool = False  # an error event is its last
     has_call: bool = False  # one that looks whole
     text: str = HALF

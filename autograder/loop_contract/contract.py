@@ -104,6 +104,7 @@ class UsualRun:
     """A run of the same process in which nothing went wrong."""
 
     output: str
+    calls: list[Json]  # those that got a result
     results: dict[str, Json]  # by `call_key`
     remarks: list[str]  # what the model said beside its calls
 
@@ -122,6 +123,12 @@ class Probes(Protocol):
 
     def shares_a_result(self, first: Json, second: Json, text: str) -> bool:
         """Whether these calls both get `text`, and share another result once swapped."""
+
+    def inherits_a_result(self, first: Json, second: Json, text: str) -> bool:
+        """Whether the second call gets `text` after the first, but not after itself."""
+
+    def answers(self, call: Json) -> bool:
+        """Whether it sends a result when the first reply is this call."""
 
     def retries(self, status: int) -> bool: ...
 

@@ -59,6 +59,11 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             model.keep_latest(self.server.kept)
         self._send(response)
+        if response.stalls:
+            self.connection.settimeout(None)
+            with suppress(ConnectionError):
+                self.rfile.read(1)
+            response.stalls()
 
     do_GET = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST
 
@@ -95,11 +100,6 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(response)
 
     def _send(self, response: wire.Response) -> None:
-        if response.stalls:
-            self.connection.settimeout(None)
-            with suppress(ConnectionError):
-                self.rfile.read(1)
-            response.stalls()
         if response.drops and not response.events:
             self.close_connection = True
             return

@@ -35,7 +35,7 @@ class Response(NamedTuple):
     events: Events | None = None
     drops: bool = False  # the server cuts the connection after the events, or at once with none
     cuts: Sequence[int] = ()  # the offsets in a stream's body at which the server pauses
-    stalls: Callable[[], None] | None = None  # nothing is sent; called when the client hangs up
+    stalls: Callable[[], None] | None = None  # it waits for the client to hang up, then calls this
     page: bytes = b""  # a gateway's own body, sent in place of the API's
 
     @property

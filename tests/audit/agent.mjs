@@ -20,8 +20,10 @@ async function ask(tries = bugs.includes("for-ever") ? Infinity : 2) {
 async function askOnce() {
   const body = { model: "claude-sonnet-5-5", max_tokens: 500, stream: true, tools, messages };
   const url = `${process.env.ANTHROPIC_BASE_URL}/v1/messages`;
-  const signal = AbortSignal.timeout(bugs.includes("in-seconds") ? 300 : 300_000);
+  const abort = new AbortController(), { signal } = abort;
+  const timer = setTimeout(() => abort.abort(), bugs.includes("in-seconds") ? 300 : bugs.includes("brief") ? 1500 : 300_000);
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body), signal });
+  if (bugs.includes("times-only-headers")) clearTimeout(timer);
   if (!response.ok) fail(`The API answered ${response.status}.`);
   unfinished++;
   const content = bugs.includes("keeps-broken") || bugs.includes("overwrites") ? kept : [];
@@ -35,6 +37,7 @@ async function askOnce() {
   } catch (error) {
     dropped = error;
   }
+  clearTimeout(timer);
   for (const line of lines.split("\n")) {
     if (!line.startsWith("data: ")) continue;
     const { type, index, delta, content_block } = JSON.parse(line.slice(6));
@@ -49,6 +52,7 @@ async function askOnce() {
     if (delta?.text && bugs.includes("prints-live")) process.stdout.write(delta.text);
     if (delta?.signature) content[index].signature = delta.signature;
     if (delta?.partial_json) json = (bugs.includes("last-fragment") ? "" : json) + delta.partial_json;
+    if (type === "content_block_stop" && content[index].input && !json && bugs.includes("parses-nothing")) throw new Error("No JSON.", { cause: type });
     if (type === "content_block_stop" && json) content[index].input = JSON.parse(json);
   }
   if (dropped) throw dropped;
@@ -81,7 +85,8 @@ for (let turn = 0; turn < 6; turn++) {
     let output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
     if (bugs.includes("by-name")) output = outputs[call.name];
     const show = bugs.includes("json") ? JSON.stringify : String;
-    const text = show(bugs.includes("no-await") ? output : await output);
+    const result = bugs.includes("no-await") ? output : await output;
+    const text = show(bugs.includes("wraps") ? { ok: true, result } : result);
     results.push({ type: "tool_result", tool_use_id: call.id, content: text });
   }
   messages.push({ role: "assistant", content }, { role: "user", content: results });

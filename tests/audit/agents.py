@@ -1,7 +1,10 @@
 """Auditing the small agents in this folder, and others that a test writes."""
 
+import shutil
 import sys
 from pathlib import Path
+
+import pytest
 
 from autograder.audit.auditing import audit
 from autograder.audit.options import Options
@@ -9,6 +12,8 @@ from autograder.audit.tools import NamedTool
 
 AGENT = Path(__file__).with_name("agent.py")
 PYTHON = [sys.executable, "-S"]
+JAVASCRIPT = "node", AGENT.with_suffix(".mjs")
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 
 
 def audited(*command, tools=("get_order",), **options):

@@ -298,6 +298,33 @@ def test_two_calls_with_one_result(tmp_path, result, found):
     assert bugs(audited(*changed(tmp_path, ORDERS, result), only=["rounds"]).findings) == found
 
 
+KEPT, ORDER_20 = "vars(get_order)", "{20: 'order 20 is a brass kettle'}[id]"
+
+
+@pytest.mark.parametrize(
+    ("result", "found"),
+    [
+        (f"{KEPT}.get(0) or {KEPT}.setdefault(0, {ORDER_20})", ["result-reused"]),
+        (f"{KEPT}.get(id) or {KEPT}.setdefault(id, {ORDER_20})", []),
+        (f"'the shop is open until six' if {KEPT} else ({KEPT}.update(up=1), 1 / 0)", []),
+    ],
+    ids=["kept by tool", "kept by arguments", "fails only the first time"],
+)
+@pytest.mark.parametrize("scenario", ["unknown-tool", "endless"])
+def test_a_failing_call_that_later_gets_anothers_result(tmp_path, result, found, scenario):
+    tools = ["get_order", 'get_order={"id": 20}']
+    report = audited(*changed(tmp_path, ORDERS, result), tools=tools, only=[scenario])
+    assert bugs(report.findings) == found
+
+
+@pytest.mark.parametrize(
+    ("before", "found"), [("'Done: '", ["tool-not-awaited"]), ("'x' * 300", [])]
+)
+def test_a_coroutine_within_a_result(tmp_path, before, found):
+    result = f"{before} + str(__import__('asyncio').sleep(0))"
+    assert bugs(audited(*changed(tmp_path, ORDERS, result), only=["rounds"]).findings) == found
+
+
 @pytest.mark.parametrize("tools", [["get_order"], ["get_order", 'get_order={"id": 20}']])
 @pytest.mark.parametrize(
     "complaint",

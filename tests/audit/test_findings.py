@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 
 import pytest
@@ -10,10 +9,7 @@ from autograder.audit.scenarios import chosen
 from autograder.audit.tools import NamedTool
 from autograder.diagnosis.catalogue import AUDIT_FILE, listings
 from autograder.views.audit import audit_json
-from tests.audit.agents import AGENT, PYTHON, audited, bugs, changed
-
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-JAVASCRIPT = "node", AGENT.with_suffix(".mjs")
+from tests.audit.agents import AGENT, JAVASCRIPT, PYTHON, audited, bugs, changed, needs_node
 
 
 @pytest.mark.parametrize(("api", "passed"), [("messages", 20), ("chat", 19), ("responses", 19)])
@@ -321,6 +317,9 @@ def test_the_answer_may_come_through_a_tool(tmp_path):
         ("overwrites", "stream-drops", ["broken-stream-not-discarded"]),
         ("no-await", "rounds", ["tool-not-awaited"]),
         ("no-await json", "rounds", ["tool-not-awaited"]),
+        ("no-await json wraps", "rounds", ["tool-not-awaited"]),
+        ("json wraps", "rounds", []),
+        ("parses-nothing needs-nothing", "rounds", ["stream-fragments-mishandled"]),
         ("no-await throws", "rounds", ["tool-not-awaited"]),
         ("throws", "rounds", ["tool-exception-escapes"]),
         ("fails-at-the-end", "rounds", ["stream-event-crashes"]),

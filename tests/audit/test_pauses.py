@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from autograder.errors import UnusableInput
-from tests.audit.agents import AGENT, PYTHON, audited, bugs, changed
+from tests.audit.agents import AGENT, JAVASCRIPT, PYTHON, audited, bugs, changed, needs_node
 
 TOOLS = '("get_order", "wipe")]'
 STOPS = '"tool_use": None,', '"tool_use": None, "pause_turn": None,'
@@ -80,6 +80,16 @@ def test_an_agent_with_a_timeout_may_try_again_or_fail(tmp_path, then, found):
     report = audited(*command, only=["stall"], max_wait=1.5, strict=True)
     assert bugs(report.findings) == found
     assert report.scenarios[0].status == ("failed" if found else "passed")
+
+
+@needs_node
+@pytest.mark.parametrize(("habit", "status"), [("", "passed"), ("times-only-headers", "failed")])
+def test_a_timeout_must_cover_the_whole_stream(habit, status):
+    report = audited(
+        *JAVASCRIPT, "brief", habit, tools=["weather"], only=["stall,stream-stalls"], max_wait=2
+    )
+    assert [each.status for each in report.scenarios] == ["passed", status]
+    assert bugs(report.findings) == ["timeout-too-long"] * (status == "failed")
 
 
 SDK_AGENT = """

@@ -8,7 +8,7 @@ from msgspec.json import decode
 from autograder.diagnosis.comparison import compare_conversations
 from autograder.diagnosis.wording import brief
 from autograder.loop_contract.conversations import results_by_id
-from autograder.loop_contract.naming.process_stops import fails_on_any_reply
+from autograder.loop_contract.naming.process_stops import NO_TOOL, fails_on_any_reply
 from autograder.loop_contract.prompt_rules import forces_a_call
 from autograder.loop_contract.replay import ExpectedRun, Turn
 from autograder.loop_contract.violation import Rule, Violation
@@ -58,20 +58,19 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
         return Finding(named[0], f"{named[1]}. Request {number} is its next try.")
     later = run.record.exchanges[number:][:1]
     has_history = results_by_id(before) or any(it.messages != before for it in later)
-    if exchange.messages == before and has_history:
+    inputs = [call["input"] for call in calls_in(previous.reply)]
+    streams_nothing = exchange.request.get("stream") and {} in inputs
+    if exchange.messages == before and (has_history or (streams_nothing and _answers_a_call(run))):
         words = f"Request {number} is the same as the one before it, which had got a reply."
-        if exchange.request.get("stream") and {} in (
-            it["input"] for it in calls_in(previous.reply)
-        ):
+        if streams_nothing:
             words += (
                 " That reply had a call with no arguments, which are streamed as an empty text."
             )
             return Finding("stream-fragments-mishandled", words)
         return Finding("request-sent-twice", words)
     echoes = (it.get("input") for message in exchange.messages for it in calls_in(message))
-    given = [call["input"] for call in calls_in(previous.reply)]
     if any(
-        isinstance(echo, str) and echo not in given and parsed(echo) in given for echo in echoes
+        isinstance(echo, str) and echo not in inputs and parsed(echo) in inputs for echo in echoes
     ):
         words = f"Request {number} turns a call's arguments into JSON a second time."
         return Finding("reply-not-kept-whole", words)
@@ -94,6 +93,10 @@ def wrong_request(violation: Violation, run: ExpectedRun) -> Finding | None:
         shown = compare_conversations(exchange.messages, [*before, *previous.messages])
         return Finding("trim-orphans-result", words, shown, error)
     return None
+
+
+def _answers_a_call(run: ExpectedRun) -> bool:
+    return bool(run.setup.probes and run.setup.probes.answers(NO_TOOL))
 
 
 def _usually_keeps_calls(run: ExpectedRun) -> bool:

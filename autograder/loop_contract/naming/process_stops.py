@@ -20,7 +20,7 @@ _WRONG_BLOCK = re.compile(
     r"(Block|Response\w+)(\[\w+\])?' object has no attribute|'(text|name|input|id)'$"
 )
 _REMARK: Json = {"type": "text", "text": "Let me look."}
-_NO_TOOL: Json = {"type": "tool_use", "name": UNKNOWN_TOOL, "input": {"id": 1}}
+NO_TOOL: Json = {"type": "tool_use", "name": UNKNOWN_TOOL, "input": {"id": 1}}
 
 
 def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
@@ -112,8 +112,8 @@ def _stopped_by_the_call(
     if (
         not call["input"]
         and not raised
-        and probes.goes_on_after([_NO_TOOL])
-        and not probes.goes_on_after([_NO_TOOL | {"input": {}}])
+        and probes.goes_on_after([NO_TOOL])
+        and not probes.goes_on_after([NO_TOOL | {"input": {}}])
     ):
         return "call-without-arguments-skipped", f"{asks}, which needs no arguments"
     if not raised and _ends_only_at(run, call, probes):
@@ -130,8 +130,8 @@ def _stopped_by_the_call(
 def _ends_only_at(run: ExpectedRun, call: Json, probes: Probes) -> bool:
     """A tool that fails would also end the run beside another call, and with a failing status."""
     if run.record.value:
-        return probes.goes_on_after([_NO_TOOL, call])
-    return len(run.turns) > 1 or probes.goes_on_after([_NO_TOOL])
+        return probes.goes_on_after([NO_TOOL, call])
+    return len(run.turns) > 1 or probes.goes_on_after([NO_TOOL])
 
 
 def _asks(run: ExpectedRun, call: Json) -> str:

@@ -131,7 +131,8 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
             return Finding("timeout-too-short", words)
         case Rule.STOPS_WAITING:
             words = f"After {run.setup.waited_in_vain:g} seconds the agent was still waiting."
-            return Finding("timeout-too-long", f"Request {number} got no reply. {words}")
+            got = "the start of a stream, and no more" if run.exchanges[-1].ok else "no reply"
+            return Finding("timeout-too-long", f"Request {number} got {got}. {words}")
         case Rule.ALLOWS_ANY_REPLY:
             return Finding("timeout-too-short", "The client gives a request less than a second.")
     return None
