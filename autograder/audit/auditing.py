@@ -114,12 +114,12 @@ def _has_a_short_wait(ran: ScenarioRun) -> bool:
 def _why_not(scenario: Scenario, usual: ScenarioRun) -> str:
     if not usual.model.opening:
         return "No valid request offered the named tools."
-    if scenario.stalls and not usual.model.options.max_wait:
-        return "Say with --max-wait how many seconds the agent may wait for a reply."
     try:
         scenario.steps(usual.model.opening)
     except NotTested as why:
         return str(why)
+    if scenario.stalls and not usual.model.options.max_wait:
+        return "Say with --max-wait how many seconds the agent may wait for a reply."
     return ""
 
 

@@ -57,7 +57,9 @@ def test_the_agents_own_tool_named_web_search_never_pauses(tmp_path):
 
 def test_a_stall_is_tested_only_against_a_limit_that_the_user_gives():
     command = *PYTHON, AGENT, "chat"
-    assert audited(*command, only=["stall"]).scenarios[0].status == "not tested"
+    request, stream = audited(*command, only=["stall,stream-stalls"]).scenarios
+    assert request.status == "not tested" and "--max-wait" in request.detail
+    assert stream.detail == "The agent does not stream."
     assert bugs(audited(*command, only=["stall"], max_wait=0.2).findings) == ["timeout-too-long"]
     with pytest.raises(UnusableInput, match="--max-wait"):
         audited(*command, max_wait=0)
