@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_edit_a_call(lab):
     widget = lab.widget("02_tool_contract")
     expect(widget).to_contain_text("$.id: '8213' is not of type 'integer'")

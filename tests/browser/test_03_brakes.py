@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_brake_bench(lab):
     widget = lab.widget("03_brakes")
     verdict = widget.get_by_role("status")

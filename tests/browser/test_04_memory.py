@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_compare_strategies(lab):
     widget = lab.widget("04_memory")
     status = widget.get_by_role("status")

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from autograder.material import Lesson
 from tests.answers import notebook
 
 
+@pytest.mark.slow
 def test_trace_viewer(lab):
     widget = lab.widget("05_traces")
     context, outcome = widget.locator(".lc-context"), widget.locator(".lc-outcome")
@@ -19,6 +21,7 @@ def test_trace_viewer(lab):
     expect(widget).to_contain_text("tokens in")
 
 
+@pytest.mark.slow
 def test_case_files(lab):
     lab.open("exercises/05_traces/05_traces.ipynb")
     lab.run("given")

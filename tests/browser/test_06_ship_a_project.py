@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_approve_writes(lab):
     widget = lab.widget("06_ship_a_project")
     status, files = widget.get_by_role("status"), widget.locator("pre")

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_failure_bench(lab):
     widget = lab.widget("07_frameworks")
     failed = widget.locator(".lc-failed")

@@ -194,6 +194,7 @@ BUGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bug", "part"), [(bug, part) for bug, (_, parts) in BUGS.items() for part in parts]
 )
