@@ -35,25 +35,23 @@ class Probes:
         return len(swapped) == 1 and swapped != {text} and self._results(first, second) == {text}
 
     def inherits_a_result(self, first: Json, second: Json, text: str) -> bool:
-        after_itself = self._in_turn(second, second)
+        after_itself = self._results_after([second], [second])
         is_alone = len(after_itself) == 2 and text not in after_itself
-        return is_alone and self._in_turn(first, second) == [text, text]
+        return is_alone and self._results_after([first], [second]) == [text, text]
 
     def answers(self, call: Json) -> bool:
-        return bool(self._in_turn(call))
+        return bool(self._results_after([call]))
 
     def retries(self, status: int) -> bool:
         return len(self._run(Outage(status)).model.played_at) > 1
 
     def _results(self, *calls: Json) -> set[str]:
-        exchanges = self._run(_reply(calls * _REPEATS)).record.exchanges[1:2]
-        results = [it for each in exchanges for it in results_by_id(each.messages).values()]
-        return set(map(text_in, results)) if len(results) == len(calls) * _REPEATS else set()
+        results = self._results_after(calls * _REPEATS)
+        return set(results) if len(results) == len(calls) * _REPEATS else set()
 
-    def _in_turn(self, *calls: Json) -> list[str]:
-        """The results of these calls, each of which is a reply of its own."""
-        exchanges = self._run(*(_reply([call]) for call in calls)).record.exchanges
-        sent = exchanges[len(calls) :][:1]
+    def _results_after(self, *replies: Sequence[Json]) -> list[str]:
+        """The results in the request that follows these replies, each given as its calls."""
+        sent = self._run(*map(_reply, replies)).record.exchanges[len(replies) :][:1]
         return [text_in(it) for each in sent for it in results_by_id(each.messages).values()]
 
     def _run(self, *steps: Step, **variables: str) -> ScenarioRun:

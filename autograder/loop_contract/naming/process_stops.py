@@ -1,4 +1,4 @@
-"""Naming why a process stopped at a reply that asked for a tool.
+"""Naming why a process stopped at a reply that asked for a tool, or was paused.
 
 Parts of that reply are tried one by one, each as the first reply of a new run.
 """
@@ -25,6 +25,8 @@ NO_TOOL: Json = {"type": "tool_use", "name": UNKNOWN_TOOL, "input": {"id": 1}}
 
 def why_it_stopped(run: ExpectedRun, last: Turn) -> tuple[str, str]:
     """The bug, and what had happened."""
+    if last.step == "call_again":
+        return "pause-turn-taken-as-done", f"Reply {len(run.turns)} stopped with `pause_turn`"
     probes, blocks, calls = run.setup.probes, last.reply["content"], calls_in(last.reply)
     assert probes  # every process has them
     asks = _asks(run, calls[0])

@@ -197,9 +197,6 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
             )
         case Rule.ENDS:
             return "never-finishes", _still_going(run)
-        case Rule.GOES_ON_UNTIL_DUE if run.last and run.last.step == "call_again":
-            what = f"Reply {len(run.turns)} stopped with `pause_turn`"
-            return "pause-turn-taken-as-done", f"{what}. The run should go on, but {ended}"
         case Rule.GOES_ON_UNTIL_DUE if run.last:
             bug, what = why_it_stopped(run, run.last)
             return bug, f"{what}. The run should go on, but {ended}"
