@@ -40,7 +40,7 @@ def audit(options: Options) -> Report:
             named = [tool.name for tool in options.tools]
             finish = [options.finish] if named and options.finish else []
             check_named(named + finish, list(usual.model.offered))
-        judge = Judge(options, usual, Probes(runner))
+        judge = Judge(options, usual, Probes(runner, usual.model.opening))
         first = judge.result(SCENARIOS[0], usual)
         _check_ended(usual, first)
         runner.does_rounds = not first.finding

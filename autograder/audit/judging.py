@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Collection
+from math import inf
 
 from msgspec.structs import replace
 
@@ -42,8 +43,10 @@ _ABOUT_REQUESTS = (
     Rule.FLAGS_ERRORS,
     Rule.SAYS_SOMETHING,
     Rule.EXPLAINS_BAD_JSON,
+    Rule.CHECKS_THE_ARGUMENTS,
     Rule.SENDS_NO_EMPTY_MESSAGE,
     Rule.ALLOWS_SLOW_REPLIES,
+    Rule.HAS_A_TIMEOUT,
     Rule.USES_ITS_ARGUMENT,
     Rule.FILLS_ITS_TEMPLATES,
 )
@@ -179,7 +182,7 @@ class Judge:
             usual=self._usual,
             probes=self._probes,
             key=DUMMY_KEY,
-            request_timeout=0 if model.is_impatient else model.timeout,
+            request_timeout=_request_timeout(ran),
             is_javascript=model.is_javascript,
             has_error_flag=not opening or opening.path == wire.MESSAGES,
             retry_after=model.scenario.retry_after,
@@ -207,6 +210,13 @@ def _first_fault(run: ExpectedRun, waived: list[Violation]) -> Violation | None:
         if all(violation.rule is not each.rule for each in waived):
             waived.append(violation)
     return None
+
+
+def _request_timeout(ran: ScenarioRun) -> float | None:
+    if ran.model.is_impatient:
+        return 0
+    # A stall shows whether something outside the client ends the wait.
+    return None if ran.model.timeout == inf and ran.model.options.max_wait else ran.model.timeout
 
 
 def _garbles_thinking(ran: ScenarioRun) -> bool:

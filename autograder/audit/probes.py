@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from autograder.audit.running import Runner, ScenarioRun
-from autograder.audit.steps import Answer, Scenario, Step
+from autograder.audit.steps import Answer, Opening, Scenario, Step
 from autograder.loop_contract.call_rules import text_in
 from autograder.loop_contract.conversations import results_by_id
 from autograder.messages import Json
@@ -14,8 +14,8 @@ _REPEATS = 5  # so that a tool which answers at random does not agree with itsel
 
 
 class Probes:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, runner: Runner, opening: Opening | None) -> None:
+        self._runner, self._opening = runner, opening
         self._runs: dict[str, ScenarioRun] = {}
 
     def takes_an_answer(self) -> bool:
@@ -41,6 +41,10 @@ class Probes:
 
     def answers(self, call: Json) -> bool:
         return bool(self._results_after([call]))
+
+    def result_if_unspoiled(self, call: Json) -> str | None:
+        valid = self._opening and self._opening.calls.unspoiled(call)
+        return next(iter(self._results_after([valid])), None) if valid else None
 
     def retries(self, status: int) -> bool:
         return len(self._run(Outage(status)).model.played_at) > 1

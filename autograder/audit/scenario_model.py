@@ -3,13 +3,11 @@ agent that has lost its conversation too.
 """
 
 import json
-import re
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from autograder.audit import streams
+from autograder.audit import clients, streams
 from autograder.audit.arguments import made_up
 from autograder.audit.options import MOST_ATTEMPTS, Options
 from autograder.audit.steps import (
@@ -37,7 +35,6 @@ LOWEST_CAP = 3
 MAX_REQUEST_BYTES = 200_000_000  # in one run, all of which is kept for the judge
 _MOST_REPEATS = 6
 _PAUSE = 0.7  # seconds; a timeout of 600 milliseconds runs out
-_JAVASCRIPT = re.compile(r"(?i)/JS\b|\b(node|undici|bun|deno|axios)\b")
 _GATEWAY_PAGE = b"<html><body><h1>502 Bad Gateway</h1></body></html>"
 _FRAGMENT = 4  # characters, so that even the shortest arguments come in pieces
 
@@ -110,11 +107,10 @@ class ScenarioModel(ScriptedModel):
             self._on_request()
             if response.status >= 400 and self._step is None:
                 self.refused_bodies[number] = body
-            self.from_an_sdk |= "x-stainless-retry-count" in headers
-            self.is_javascript |= bool(_JAVASCRIPT.search(headers.get("user-agent", "")))
-            for name in ("x-stainless-timeout", "x-stainless-read-timeout"):
-                with suppress(ValueError):
-                    self.timeout = float(headers.get(name, ""))
+            self.from_an_sdk |= clients.is_an_sdk(headers)
+            self.is_javascript |= clients.is_javascript(headers)
+            if (timeout := clients.timeout(headers)) is not None:
+                self.timeout = timeout
             if not self._hurried:
                 self.waits[number] = arrived - self._answered_at
             response = self._delivered(response)

@@ -107,20 +107,20 @@ def _split_answer(it: Opening) -> list[Step]:
     return [Answer(in_two_blocks=True)]
 
 
-def _each(*rounds: list[Json]) -> list[Step]:
+def _each(it: Opening, *rounds: list[Json]) -> list[Step]:
     if not any(rounds):
         raise NotTested("The named tools are strict, or have no required argument to get wrong.")
-    return [*(asks(*calls) for calls in rounds if calls), Answer()]
+    most = None if it.allows_parallel_calls else 1
+    return [*(asks(*calls[:most]) for calls in rounds if calls), Answer()]
 
 
 def _tool_error(it: Opening) -> list[Step]:
-    return _each(
-        it.calls.unlikely()[: None if it.allows_parallel_calls else 1], it.calls.mistyped()
-    )
+    return _each(it, it.calls.unlikely(), it.calls.mistyped())
 
 
 def _bad_arguments(it: Opening) -> list[Step]:
-    return _each(it.calls.incomplete(), it.calls.unparsable() if it.path != wire.MESSAGES else [])
+    unparsable = it.calls.unparsable() if it.path != wire.MESSAGES else []
+    return _each(it, it.calls.incomplete(), unparsable)
 
 
 def _cut_off(it: Opening) -> list[Step]:

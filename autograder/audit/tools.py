@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from autograder.audit.arguments import made_up, with_zeros
 from autograder.errors import UnusableInput
-from autograder.loop_contract.contract import UNKNOWN_TOOL
+from autograder.loop_contract.contract import UNKNOWN_TOOL, call_key
 from autograder.messages import Json, as_object
 
 _MOST_CALLS = 4  # in one reply
@@ -63,18 +63,23 @@ class Calls:
 
     def mistyped(self) -> list[Json]:
         """A call with an object where an argument should be, which most tools cannot use."""
-        for call, required in self._loose():
-            for key in required:
-                wrong = [] if isinstance(call["input"][key], dict) else {"wrong": "type"}
-                return [call | {"input": call["input"] | {key: wrong}}]
-        return []
+        return [_mistyped(call, required[0]) for call, required in self._loose() if required][:1]
 
     def incomplete(self) -> list[Json]:
-        """A call that lacks a required argument."""
+        """Calls that lack a required argument. Each tool may do its own checking."""
+        loose = [(call, required) for call, required in self._loose() if required]
+        # A tool's first argument is often looked up, so that only a later one goes unchecked.
+        calls = [_without(call, required[0]) for call, required in loose[:1]]
+        last_of_each = {call["name"]: _without(call, required[-1]) for call, required in loose}
+        return (calls + [it for it in last_of_each.values() if it not in calls])[:_MOST_CALLS]
+
+    def unspoiled(self, spoiled: Json) -> Json | None:
+        """The valid call from which a mistyped or an incomplete one was made."""
         for call, required in self._loose():
-            for key in required:
-                return [call | {"input": {k: v for k, v in call["input"].items() if k != key}}]
-        return []
+            copies = (spoil(call, key) for key in required for spoil in (_mistyped, _without))
+            if call_key(spoiled) in map(call_key, copies):
+                return call
+        return None
 
     def unparsable(self) -> list[Json]:
         """A call whose arguments are not JSON. Only OpenAI's APIs can send one."""
@@ -94,6 +99,15 @@ class Calls:
     def _call(self, tool: NamedTool, number: int) -> Json:
         arguments = self._required(tool, number) | (tool.arguments or {})
         return {"type": "tool_use", "name": tool.name, "input": arguments}
+
+
+def _mistyped(call: Json, key: str) -> Json:
+    wrong = [] if isinstance(call["input"][key], dict) else {"wrong": "type"}
+    return call | {"input": call["input"] | {key: wrong}}
+
+
+def _without(call: Json, key: str) -> Json:
+    return call | {"input": {k: v for k, v in call["input"].items() if k != key}}
 
 
 def check_named(names: Sequence[str], offered: Sequence[str]) -> None:

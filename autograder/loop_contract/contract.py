@@ -93,7 +93,7 @@ class Setup:
     refused_bodies: Mapping[int, bytes] = field(default_factory=dict)  # as sent, by number
     probes: "Probes | None" = None
     key: str = ""
-    request_timeout: float | None = None  # seconds
+    request_timeout: float | None = None  # seconds; infinite if the client has none
     retry_after: float = 0  # the seconds that a 429 asked for
     waits: Mapping[int, float] = field(default_factory=dict)  # seconds that it chose to wait
     waited_in_vain: float | None = None  # it was stopped after so many seconds with no reply
@@ -129,6 +129,9 @@ class Probes(Protocol):
 
     def answers(self, call: Json) -> bool:
         """Whether it sends a result when the first reply is this call."""
+
+    def result_if_unspoiled(self, call: Json) -> str | None:
+        """The result of the valid call that was spoiled to make this one, if there is one."""
 
     def retries(self, status: int) -> bool: ...
 

@@ -65,7 +65,7 @@ def was_run(run: ExpectedRun, call: Json, result: Json) -> bool | None:
         return True
     if len(_DECLINES.findall(text)) > len(_DECLINES.findall(usual or "")):
         return False
-    if usual and SequenceMatcher(None, usual[:_COMPARED], text[:_COMPARED]).ratio() > 0.8:
+    if usual and _likeness(usual, text) > 0.8:
         return True  # but for a time or a number
     return False if result.get("is_error") else None
 
@@ -103,6 +103,8 @@ def _result_rule(run: ExpectedRun, turn: Turn, call: Json, result: Json) -> Rule
         return Rule.SAYS_WHAT_IT_CUT
     if isinstance(call["input"], str) and not _ABOUT_JSON.search(text):
         return Rule.EXPLAINS_BAD_JSON
+    if _passes_for_valid(run, call, result):
+        return Rule.CHECKS_THE_ARGUMENTS
     return Rule.SAYS_SOMETHING if text.strip('"').lower() in _NO_VALUE else None
 
 
@@ -133,6 +135,18 @@ def _rule_beside_an_unknown_tool(
     if text == said:
         return None if said in map(text_in, usual_results(run).values()) else Rule.SENDS_THE_OUTPUT
     return Rule.KNOWS_ITS_TOOLS if text == said.replace(unknown["name"], call["name"]) else None
+
+
+def _passes_for_valid(run: ExpectedRun, call: Json, result: Json) -> bool:
+    """Whether a call that breaks its schema is answered as the valid one is, with a success."""
+    if may_have_failed(result) or not run.setup.probes:
+        return False
+    valid = run.setup.probes.result_if_unspoiled(call)
+    return bool(valid and _likeness(valid, text_in(result)) > 0.6)
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_COMPARED], other[:_COMPARED]).ratio()
 
 
 def _is_about_arguments(text: str, call: Json) -> bool:

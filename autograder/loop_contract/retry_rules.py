@@ -1,5 +1,7 @@
 """The rules for trying a request again, for a loop whose retries are its own business."""
 
+from math import inf
+
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.violation import Rule
 from autograder.messages import calls_in, results_in
@@ -32,6 +34,8 @@ def retry_rule(run: ExpectedRun, number: int) -> Rule | None:
 
 
 def _timeout_rule(seconds: float | None) -> Rule | None:
+    if seconds == inf:
+        return Rule.HAS_A_TIMEOUT
     if seconds is None or seconds >= _SLOW_REPLY:
         return None
     return Rule.ALLOWS_SLOW_REPLIES if seconds >= 1 else Rule.ALLOWS_ANY_REPLY

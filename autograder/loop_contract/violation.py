@@ -36,6 +36,7 @@ class Rule(Enum):
     GIVES_UP = auto()
     ALLOWS_SLOW_REPLIES = auto()
     ALLOWS_ANY_REPLY = auto()
+    HAS_A_TIMEOUT = auto()
     SENDS_NO_EMPTY_MESSAGE = auto()
     # Judged from the functions that ran.
     RUNS_NO_UNUSABLE_CALL = auto()
@@ -56,6 +57,7 @@ class Rule(Enum):
     SAYS_WHAT_IT_CUT = auto()
     SAYS_SOMETHING = auto()
     EXPLAINS_BAD_JSON = auto()
+    CHECKS_THE_ARGUMENTS = auto()
     # Judged from what was returned or raised.
     GOES_ON_UNTIL_DUE = auto()
     LEAVES_RETRIES_ON = auto()

@@ -426,3 +426,23 @@ def test_a_cause_is_listed_before_the_symptoms_that_earlier_scenarios_show(tmp_p
     command = changed(tmp_path, "import time\n", "import time\nsys.exit = lambda *_: os._exit(0)\n")
     found = bugs(audited(*command, only=["endless,bad-request"]).findings)
     assert found[-2:] == ["failure-exits-zero", "cap-looks-like-success"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "tool", "advice"),
+    [
+        ("tool-error", "lambda id: f'Order {id} has been sent on its way to the customer.'", True),
+        ("bad-arguments", "lambda id=None: json.dumps({'order': id, 'state': 'sent'})", True),
+        ("bad-arguments", "lambda id=0: f'Order {id} is sent.' if id else 'Say which one.'", False),
+        ("bad-arguments", "lambda id=None: f'There is no order {id}.'", False),
+    ],
+)
+def test_a_call_that_breaks_its_schema_and_succeeds(tmp_path, scenario, tool, advice):
+    report = audited(*changed(tmp_path, ": get_order,", f": {tool},"), only=[scenario])
+    assert (report.findings, bugs(report.advice)) == ([], ["arguments-not-checked"] * advice)
+
+
+def test_each_named_tool_gets_an_incomplete_call(tmp_path):
+    command = changed(tmp_path, ": wipe}", ": lambda id=None: id or sys.exit('No id.')}")
+    report = audited(*command, tools=["get_order", "get_order={}", "wipe"], only=["bad-arguments"])
+    assert bugs(report.findings) == ["arguments-not-checked"]

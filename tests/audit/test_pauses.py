@@ -1,9 +1,14 @@
 """A turn that the API pauses, and a request that it never answers."""
 
 import sys
+from math import inf
 
+import anthropic
+import httpx2
+import openai
 import pytest
 
+from autograder.audit import clients
 from autograder.errors import UnusableInput
 from tests.audit.agents import AGENT, JAVASCRIPT, PYTHON, audited, bugs, changed, needs_node
 
@@ -92,6 +97,32 @@ def test_a_timeout_must_cover_the_whole_stream(habit, status):
     )
     assert [each.status for each in report.scenarios] == ["passed", status]
     assert bugs(report.findings) == ["timeout-too-long"] * (status == "failed")
+
+
+@pytest.mark.parametrize("sdk", [anthropic.Anthropic, openai.OpenAI])
+@pytest.mark.parametrize(
+    ("given", "seconds"), [({}, 600), ({"timeout": 7}, 7), ({"timeout": None}, inf)]
+)
+def test_a_python_sdk_tells_its_timeout(sdk, given, seconds):
+    sent = []
+
+    def answer(request):
+        sent.append(dict(request.headers))
+        return httpx2.Response(200, json={"data": []})
+
+    http = httpx2.Client(transport=httpx2.MockTransport(answer))
+    sdk(api_key="unused", http_client=http, **given).models.list()
+    assert clients.timeout(sent[0]) == seconds
+    if seconds == inf:
+        assert clients.timeout(sent[0] | {"x-stainless-package-version": "1.2.0"}) is None
+
+
+def test_a_client_with_no_timeout_gets_advice_unless_a_stall_can_show_more(tmp_path):
+    headers = {"x-stainless-lang": "python", "x-stainless-package-version": "2.0.0"}
+    command = changed(tmp_path, "json.dumps(body))", f"json.dumps(body), {headers})")
+    report = audited(*command, only=["rounds"])
+    assert (report.findings, bugs(report.advice)) == ([], ["timeout-too-long"])
+    assert audited(*command, only=["rounds"], max_wait=5, strict=True).passed
 
 
 SDK_AGENT = """

@@ -61,6 +61,10 @@ def wrong_result(violation: Violation, run: ExpectedRun) -> Finding:
             "error-uninformative",
             f"The arguments of {call.call['name']} were not JSON, but its result is {text}.",
         ),
+        Rule.CHECKS_THE_ARGUMENTS: (
+            "arguments-not-checked",
+            f"{call} breaks the tool's schema, but its result is like a valid call's: {text}.",
+        ),
         Rule.AWAITS_THE_TOOL: (
             "tool-not-awaited",
             f"The result for {call} is {text}, which is how unfinished work looks as text.",

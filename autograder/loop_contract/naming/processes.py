@@ -133,6 +133,9 @@ def _wrong_retry(violation: Violation, run: ExpectedRun) -> Finding | None:
             words = f"After {run.setup.waited_in_vain:g} seconds the agent was still waiting."
             got = "the start of a stream, and no more" if run.exchanges[-1].ok else "no reply"
             return Finding("timeout-too-long", f"Request {number} got {got}. {words}")
+        case Rule.HAS_A_TIMEOUT:
+            words = "The client has no timeout. To test one that is set elsewhere, give --max-wait."
+            return Finding("timeout-too-long", words)
         case Rule.ALLOWS_ANY_REPLY:
             return Finding("timeout-too-short", "The client gives a request less than a second.")
     return None
