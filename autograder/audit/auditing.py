@@ -13,7 +13,7 @@ from autograder.audit.running import Runner, ScenarioRun
 from autograder.audit.scenario_model import LOWEST_CAP
 from autograder.audit.scenarios import SCENARIOS, chosen
 from autograder.audit.sharing import shared_runs
-from autograder.audit.steps import NotTested, Opening, Scenario
+from autograder.audit.steps import ANSWER, NotTested, Opening, Scenario
 from autograder.audit.tools import check_named
 from autograder.diagnosis.wording import quoted
 from autograder.errors import UnusableInput
@@ -143,7 +143,13 @@ def _check_ended(usual: ScenarioRun, result: ScenarioResult) -> None:
     """A command that does not end even now may be a server, or slow. Neither is a bug."""
     out_of_time = usual.record.stopped and usual.record.stopped.why == "timeout"
     if out_of_time and (not result.finding or result.finding.bug == "never-finishes"):
+        running = f"was still running after {usual.model.options.timeout:g} seconds"
+        if ANSWER in usual.record.seen["stdout"]:
+            raise UnusableInput(
+                f"the agent printed its answer, but {running}. It must exit then. Look for a timer "
+                "that is never cleared, a thread, or a connection that stays open"
+            )
         raise UnusableInput(
-            f"the agent was still running after {usual.model.options.timeout:g} seconds. It must "
-            "exit when its task is done. If it is only slow, give a longer --timeout"
+            f"the agent {running}. It must exit when its task is done. If it is only slow, give a "
+            "longer --timeout"
         )

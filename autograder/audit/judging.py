@@ -48,6 +48,7 @@ _ABOUT_REQUESTS = (
     Rule.ALLOWS_SLOW_REPLIES,
     Rule.HAS_A_TIMEOUT,
     Rule.USES_ITS_ARGUMENT,
+    Rule.SHOWS_HOW_IT_ENDS,
     Rule.FILLS_ITS_TEMPLATES,
 )
 _ADVICE = (
@@ -57,6 +58,7 @@ _ADVICE = (
     Rule.PRINTS_THE_ANSWER,
     Rule.ANSWERS_ON_STDOUT,
     Rule.SAYS_WHY_IT_FAILED,
+    Rule.EXITS_SOON,
     Rule.ALLOWS_ENOUGH_TURNS,
     Rule.PRINTS_ALL_THE_TEXT,
     Rule.PRINTS_NO_BLOCKS,
@@ -189,6 +191,7 @@ class Judge:
             refused_bodies=model.refused_bodies,
             waits=model.waits,
             waited_in_vain=ran.waited,
+            seconds_to_exit=ran.seconds_to_exit,
         )
         demanded = {
             Rule.LEAVES_RETRIES_ON: self._should_have_retried(ran),

@@ -19,6 +19,7 @@ _SYMPTOMS = {
         "cap-looks-like-success",
     },
     "run-restarted": {"identical-requests"},
+    "tool-not-awaited": {"error-uninformative"},
 }
 
 

@@ -27,6 +27,7 @@ class ScenarioRun:
     model: ScenarioModel
     record: Record
     seconds: float
+    seconds_to_exit: float  # after the last reply
     waited: float | None = None  # for a reply, if it was stopped while it waited
 
 
@@ -62,6 +63,7 @@ class Runner:
                 began, agent = time.monotonic(), AgentProcess(self.options.command, environment)
                 try:
                     why = self._wait(agent, model, tools)
+                    seconds_to_exit = time.monotonic() - model.answered_at
                     still_waits = why == "timeout" and model.is_waited_for
                 finally:
                     stdout, stderr = agent.end()
@@ -76,7 +78,7 @@ class Runner:
             record.returned = Returned(agent.status, "int", str(agent.status))
             record.raised = uncaught_exception(stderr) if agent.status else None
         waited = self.options.max_wait if still_waits else None
-        return ScenarioRun(model, record, time.monotonic() - began, waited)
+        return ScenarioRun(model, record, time.monotonic() - began, seconds_to_exit, waited)
 
     def _wait(
         self, agent: AgentProcess, model: ScenarioModel, tools: "_Slot"

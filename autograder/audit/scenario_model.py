@@ -71,7 +71,7 @@ class ScenarioModel(ScriptedModel):
         self._steps: list[Step] = []
         self._step: Step | None = None
         self._bytes = 0
-        self.path, self._answered_at = "", time.monotonic()
+        self.path, self.answered_at = "", time.monotonic()
         self._one_request = threading.Lock()
 
     @property
@@ -112,13 +112,13 @@ class ScenarioModel(ScriptedModel):
             if (timeout := clients.timeout(headers)) is not None:
                 self.timeout = timeout
             if not self._hurried:
-                self.waits[number] = arrived - self._answered_at
+                self.waits[number] = arrived - self.answered_at
             response = self._delivered(response)
             if self.is_javascript and number == 1 and self.scenario.starts_slowly:
                 self._pause(body)
             if calls_in(self.exchanges[-1].response):
                 self._before_calls()
-            self._answered_at = time.monotonic()
+            self.answered_at = time.monotonic()
             return response
 
     def _pause(self, body: bytes) -> None:

@@ -97,6 +97,7 @@ class Setup:
     retry_after: float = 0  # the seconds that a 429 asked for
     waits: Mapping[int, float] = field(default_factory=dict)  # seconds that it chose to wait
     waited_in_vain: float | None = None  # it was stopped after so many seconds with no reply
+    seconds_to_exit: float = 0  # after the last reply
 
 
 @dataclass

@@ -19,6 +19,7 @@ _SLIPS = (
     *("UnboundLocalError", "ReferenceError", "NullPointerException", "NoMethodError"),
 )
 _FEW_TURNS = 4
+_SLOW_EXIT = 10  # seconds
 
 
 def exit_violations(run: ExpectedRun) -> Iterator[Violation]:
@@ -63,6 +64,8 @@ def _answer_violations(run: ExpectedRun) -> Iterator[Violation]:
     if run.record.value == 0:
         if rule := answer_rule(run):
             yield Violation(rule, len(run.exchanges))
+        if run.setup.seconds_to_exit > _SLOW_EXIT:
+            yield Violation(Rule.EXITS_SOON, len(run.exchanges))
     # After a reply that was cut off or refused, a failure is a fair thing to report.
     elif all(turn.step in ("run_calls", "done") for turn in run.turns):
         yield Violation(Rule.REPORTS_THE_ENDING, len(run.exchanges))

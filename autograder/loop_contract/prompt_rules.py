@@ -36,12 +36,15 @@ def prompt_rule(run: ExpectedRun, number: int) -> Rule | None:
         return None
     if len({_cached_start(turn.exchange) for turn in run.turns[:_HABIT]}) == _HABIT:
         return Rule.KEEPS_WHAT_IT_CACHES
-    forced = all(forces_a_call(turn.exchange) for turn in run.turns)
+    if run.contract.finish_tool or not all(forces_a_call(turn.exchange) for turn in run.turns):
+        return None
     # Any tool that the model may not call could be the one that ends the run.
-    has_no_way_out = {tool.get("name") for tool in run.setup.tools} <= set(run.setup.callable_tools)
-    if forced and has_no_way_out and not run.contract.finish_tool:
-        return Rule.LETS_THE_MODEL_ANSWER
-    return None
+    return Rule.SHOWS_HOW_IT_ENDS if unnamed_tools(run) else Rule.LETS_THE_MODEL_ANSWER
+
+
+def unnamed_tools(run: ExpectedRun) -> list[str]:
+    offered = (str(tool.get("name")) for tool in run.setup.tools)
+    return [name for name in offered if name not in run.setup.callable_tools]
 
 
 def instructions_of(exchange: Exchange) -> str:

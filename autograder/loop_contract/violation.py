@@ -27,6 +27,7 @@ class Rule(Enum):
     SENDS_THE_INSTRUCTIONS = auto()
     REPEATS_NO_PROMPT = auto()
     LETS_THE_MODEL_ANSWER = auto()
+    SHOWS_HOW_IT_ENDS = auto()
     SENDS_VALID_REQUESTS = auto()
     STOPS_WHEN_DUE = auto()
     WAITS_AS_TOLD = auto()
@@ -66,6 +67,7 @@ class Rule(Enum):
     RETURNS_THE_CONVERSATION = auto()
     # Judged from how a process ended.
     ENDS = auto()
+    EXITS_SOON = auto()
     STOPS_WAITING = auto()
     DOES_NOT_CRASH = auto()
     EXITS_WITH_A_FAILURE = auto()

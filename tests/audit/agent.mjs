@@ -83,6 +83,7 @@ for (let turn = 0; turn < 6; turn++) {
   const outputs = bugs.includes("by-name") && Object.fromEntries(content.map((call) => [call.name, call.input && weather(call.input)]));
   for (const call of content.filter((block) => block.type === "tool_use")) {
     let output = tools.some((tool) => tool.name === call.name) ? weather(call.input) : "There is no such tool.";
+    if (bugs.includes("all-async")) output = Promise.resolve(output);
     if (bugs.includes("by-name")) output = outputs[call.name];
     const show = bugs.includes("json") ? JSON.stringify : String;
     const result = bugs.includes("no-await") ? output : await output;

@@ -3,6 +3,7 @@
 import pytest
 
 from autograder.diagnosis.catalogue import AUDIT_FILE, listings
+from autograder.loop_contract import exit_rules
 from tests.audit.agents import audited, bugs, changed
 
 RUN_TOOL = "return functions[name](**json.loads(arguments)), False"
@@ -279,6 +280,29 @@ def test_a_cut_within_the_newest_round_is_not_a_forgotten_reply(tmp_path, monkey
     *command, _ = changed(tmp_path, "+= added", "+= added; del conversation[1:-4]")
     report = audited(*command, "chat", tools=["get_order", "wipe"], only=[scenario])
     assert bugs(report.findings) == ["trim-orphans-result"]
+
+
+@pytest.mark.parametrize(
+    ("start", "bug"),
+    [("1", "trim-orphans-result"), ("-len(added)", "forgot-tool-use")],
+    ids=["earlier rounds go too", "earlier rounds stay"],
+)
+def test_a_cut_that_leaves_only_the_last_of_three_calls(tmp_path, start, bug):
+    *command, _ = changed(tmp_path, "+= added", f"+= added; conversation[{start}:] = added[-4:]")
+    assert bugs(audited(*command, "responses", only=["unknown-tool"]).findings)[-1] == bug
+
+
+def test_a_tool_that_is_not_named_may_end_a_run_of_forced_calls(tmp_path):
+    *command, _ = changed(tmp_path, '"gpt-5"}', '"gpt-5", "tool_choice": "required"}')
+    report = audited(*command, "chat", only=["rounds"])
+    assert (report.findings, bugs(report.advice)) == ([], ["tool-call-always-forced"])
+    assert "unless wipe ends the run" in report.advice[0].message
+
+
+def test_an_agent_that_exits_long_after_its_answer_gets_advice(tmp_path, monkeypatch):
+    monkeypatch.setattr(exit_rules, "_SLOW_EXIT", 0.3)
+    report = audited(*changed(tmp_path, "(text)\n", "(text); time.sleep(0.6)\n"), only=["rounds"])
+    assert (report.findings, bugs(report.advice)) == ([], ["slow-to-exit"])
 
 
 ORDERS = '{1: "order 1 is a kettle", 2: "order 2 is a knife"}[id]'

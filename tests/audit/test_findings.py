@@ -341,6 +341,13 @@ def test_a_streaming_agent_in_javascript(habit, scenarios, found):
 
 
 @needs_node
+def test_a_promise_is_named_before_the_error_that_it_hides():
+    habits, tools = ("no-await", "json", "all-async"), ["weather", "weather={}", "forecast"]
+    report = audited(*JAVASCRIPT, *habits, tools=tools, only=["unknown-tool,tool-error"])
+    assert bugs(report.findings) == ["tool-not-awaited", "error-uninformative"]
+
+
+@needs_node
 def test_a_tool_that_is_not_awaited_may_fail_after_the_answer():
     habits = "no-await", "json", "throws", "late"
     report = audited(*JAVASCRIPT, *habits, tools=["weather"], only=["rounds"])

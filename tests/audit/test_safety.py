@@ -81,6 +81,8 @@ def test_a_hang_is_a_finding_only_if_a_usual_run_ends(tmp_path):
     assert bugs(audited(*hangs, only=["refusal"], timeout=2).findings) == ["never-finishes"]
     with pytest.raises(UnusableInput, match="still running after 2 seconds"):
         audited(*changed(tmp_path, "print(text)", "time.sleep(60)"), timeout=2)
+    with pytest.raises(UnusableInput, match="printed its answer, but .* timer"):
+        audited(*changed(tmp_path, "(text)\n", "(text, flush=True); time.sleep(60)\n"), timeout=2)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets an audit adopt a daemon")

@@ -119,7 +119,9 @@ def _cut_away(run: ExpectedRun, previous: Turn, sent: list[Json]) -> set[str]:
     )
     if sum(len(calls_in(message)) for message in sent) >= len(had | asked):
         return set()  # they were changed, and not dropped
-    cuts_the_newest = not has and len(had | asked) > 1 and _usually_keeps_calls(run)
+    # A trim takes the oldest first. Without an earlier round, only a total loss shows it.
+    keeps_the_end = not has or (bool(had) and list(has) == list(asked)[-len(has) :])
+    cuts_the_newest = keeps_the_end and len(had | asked) > 1 and _usually_keeps_calls(run)
     return ((had | asked if cuts_the_newest else had) - has) & results_by_id(sent).keys()
 
 

@@ -7,7 +7,11 @@ from autograder.loop_contract.exit_rules import ending_of, unparsed
 from autograder.loop_contract.naming.process_requests import wrong_request
 from autograder.loop_contract.naming.process_results import wrong_result
 from autograder.loop_contract.naming.process_stops import unawaited_failure, why_it_stopped
-from autograder.loop_contract.prompt_rules import repeated_prompt, retry_repeats_the_task
+from autograder.loop_contract.prompt_rules import (
+    repeated_prompt,
+    retry_repeats_the_task,
+    unnamed_tools,
+)
 from autograder.loop_contract.replay import ExpectedRun
 from autograder.loop_contract.task_rules import given_task, placeholder_in
 from autograder.loop_contract.violation import Rule, Violation
@@ -184,6 +188,11 @@ def _wrong_prompt(violation: Violation, run: ExpectedRun) -> Finding | None:
         case Rule.LETS_THE_MODEL_ANSWER:
             words = "Every request forces a call with `tool_choice`, so the model can never answer."
             return Finding("tool-call-always-forced", words)
+        case Rule.SHOWS_HOW_IT_ENDS:
+            others = brief(" or ".join(unnamed_tools(run)), 100)
+            words = "Every request forces a call with `tool_choice`, so the model can never answer"
+            unless = f"unless {others} ends the run. If so, name it with --finish"
+            return Finding("tool-call-always-forced", f"{words}, {unless}.")
     return None
 
 
@@ -200,6 +209,9 @@ def _wrong_ending(rule: Rule, run: ExpectedRun) -> tuple[str, str] | None:
             )
         case Rule.ENDS:
             return "never-finishes", _still_going(run)
+        case Rule.EXITS_SOON:
+            late = f"{run.setup.seconds_to_exit:.0f} seconds later"
+            return "slow-to-exit", f"{what}, and the agent exited only {late}."
         case Rule.GOES_ON_UNTIL_DUE if run.last:
             bug, what = why_it_stopped(run, run.last)
             return bug, f"{what}. The run should go on, but {ended}"
