@@ -1,4 +1,5 @@
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from autograder.material import Lesson
@@ -24,6 +25,7 @@ def test_step_through(lab):
     expect(messages).to_have_count(6)
 
 
+@pytest.mark.slow
 def test_a_reopened_lesson_shows_a_still_and_its_terms_open_the_glossary(lab):
     expect(lab.widget("01_loop")).to_be_visible()
     expect(lab.notebook.locator(".lc-still")).to_be_hidden()

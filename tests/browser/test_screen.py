@@ -34,6 +34,7 @@ def source(cells):
     return next(cell.source for cell in cells if cell.id == "run_agent")
 
 
+@pytest.mark.slow
 def test_with_the_top_cell_skipped_each_check_grades_the_latest_edit(exercise):
     for code, expected in [(FORGETFUL, "forgot-tool-use"), (RIGHT + "\n# mended", "passed")]:
         exercise.type("run_agent", code)
@@ -54,6 +55,7 @@ def test_an_edit_after_a_save_is_graded_and_one_that_a_reload_discards_is_not(ex
     expect(verdict(exercise)).to_have_text("forgot-tool-use")
 
 
+@pytest.mark.slow
 def test_run_all_grades_the_later_of_two_definitions_and_says_so(exercise):
     exercise.select("check-run_agent")
     exercise.command("notebook:insert-cell-below")
@@ -82,6 +84,7 @@ def test_reset_keeps_unsaved_edits(exercise, workspace, loopcourse, then):
     exercise.command("apputils:dismiss-notification", id="")
 
 
+@pytest.mark.slow
 def test_edits_save_themselves_and_progress_opens_in_the_same_jupyterlab(exercise, workspace):
     page = exercise.page
     exercise.autosave(True)
@@ -99,6 +102,7 @@ def test_edits_save_themselves_and_progress_opens_in_the_same_jupyterlab(exercis
         expect(page.get_by_role("tab", name=name)).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_terminal_has_the_course_though_the_server_has_no_terminal_of_its_own(lab, workspace):
     lab.close_all()
     lab.command("terminal:create-new")

@@ -3,6 +3,7 @@
 import re
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import chromium, jupyter
@@ -27,6 +28,7 @@ TOTAL = plus(FULL, WRITTEN_POINTS)
 SHEET = f"Student,ID,Section,Exercise 1 (9)\nPoints Possible,,,{TOTAL}\nAnn,7,A,\n"
 
 
+@pytest.mark.slow
 def test_a_mark_survives_regrading_and_reaches_the_export(warm, tmp_path):
     folder, source, file = tmp_path / "class", tmp_path / "in", f"ann_7_8_{NAME}"
     grade(write_files(source, {file: saved(WRONG | {"written": ANSWER})}), folder)

@@ -225,6 +225,7 @@ def test_without_libseccomp_it_refuses_unless_told_not_to_confine(loopcourse, tm
 
 
 @pytest.mark.skipif(bool(confine.why_not()), reason="cannot confine")
+@pytest.mark.slow
 def test_killed_it_leaves_a_sound_gradebook_and_no_process_and_can_go_on(loopcourse, tmp_path):
     names = [f"s{number:02}" for number in range(12)]
     slow = WRONG | {FIRST: WRONG[FIRST] + "\nwhile True: pass"}

@@ -204,6 +204,7 @@ def test_a_test_that_is_added_to_our_check_counts_without_nbgrader(hand_in, fold
     assert f"al, exercise 1: from {SOME} to 0" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_commands_confine_and_report_as_grade_does(warm, folder, tmp_path):
     escape = f"{WRONG[LAST]}\nopen({str(tmp_path / 'decoy')!r}, 'w')"
     handed_in = {f"{name}/{NAME}": saved() for name in ("Doe, Jr.", "bo", "cy")}

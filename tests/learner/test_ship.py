@@ -114,6 +114,7 @@ def test_a_messy_notebook_becomes_a_tidy_project_whose_tests_pass(ship, tmp_path
     assert tested.returncode == 0, tested.stdout.decode()
 
 
+@pytest.mark.slow
 def test_passing_parts_of_earlier_exercises_are_used_and_the_rest_are_marked(ship, tmp_path):
     contract, brakes, memory, traces = map(lesson_named, range(2, 6))
     needs_the_course = reference(brakes)["next_step"].replace("    return", "    Shop\n    return")

@@ -271,6 +271,7 @@ def run(*command, cwd):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_check_and_pytest_show_a_grader_error(tmp_path):
     write_notebook(tmp_path / "mine.ipynb", LESSON, UNLUCKY)
     status, output = run("autograder", "check", "mine.ipynb", cwd=tmp_path)
@@ -289,6 +290,7 @@ def test_grade_stores_no_score(tmp_path, monkeypatch):
     assert row["status"].startswith("grader error") and row["auto_score"] == ""
 
 
+@pytest.mark.slow
 def test_stock_nbgrader_stores_no_score(tmp_path):
     shutil.copytree(ROOT / "solutions" / LESSON.stem, tmp_path / "source" / LESSON.stem)
     write_notebook(tmp_path / "submitted/ann/01_loop/01_loop.ipynb", LESSON, UNLUCKY)
